@@ -1,0 +1,21 @@
+"""A hidden Markov tagger and a sentence plausibility checker for spaCy."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import InputError, SpacyHmmError, TablesError
+
+if TYPE_CHECKING:
+    from .hmm.model import HiddenMarkovModel
+    from .ngram.model import NgramModel
+
+__all__ = ["HiddenMarkovModel", "InputError", "NgramModel", "SpacyHmmError", "TablesError"]
+
+# spaCy imports this package for every pipeline, so whatever needs Numba waits until it is used.
+_LAZY_MODULES = {"HiddenMarkovModel": ".hmm.model", "NgramModel": ".ngram.model"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY_MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LAZY_MODULES[name], __name__), name)

@@ -1,0 +1,39 @@
+"""How loops are compiled.
+
+Run-time kernels go without Numba's runtime. They cannot allocate, so callers pass the outputs in.
+In return they count no references and compile in about half the time.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    dispatcher = njit(**_OPTIONS, **options)(function)
+    # Numba raises where no cache folder is writable. Compiling on every start still works.
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop that Python calls and that allocates nothing."""
+    return _cached(function, _nrt=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """Compile a loop that Python calls and that makes arrays."""
+    return _cached(function)
+
+
+def subkernel(function: Function) -> Function:
+    """Let kernels call a function, which is compiled into them."""
+    return cast(Function, register_jitable(**_OPTIONS, _nrt=False, forceinline=True)(function))

@@ -1,0 +1,1 @@
+"""Hidden Markov models: the decoder, the tagger's tables and their estimators."""

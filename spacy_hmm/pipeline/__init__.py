@@ -1,0 +1,1 @@
+"""The spaCy side: factories, components and extensions."""

@@ -1,0 +1,109 @@
+"""The one place where Docs become arrays."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.attrs import ORTH, SENT_START, SPACY
+from spacy.strings import StringStore
+from spacy.tokens import Doc
+
+from ..hashing import KeyIndex
+from ..words import normalise, split_sentences, word_kinds
+
+# The column of the first extra attribute. ORTH, SENT_START and SPACY come before it.
+FIRST_EXTRA_COLUMN = 3
+
+_CACHE_BYTES = 40 << 20
+_MOST_CACHED_WORDS = 1 << 17
+
+# A batch's rows are only valid until the next read, so whoever reads one holds this until done
+# with it. Kernels hold the GIL, so one lock for all caches costs threads nothing.
+reading = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=reading.acquire, after_in_parent=reading.release, after_in_child=reading.release
+    )
+
+Rows = tuple[NDArray[Any], ...]
+Describe = Callable[[list[str]], Rows]
+
+
+class Batch(NamedTuple):
+    """Docs as one flat sequence of sentences. Tokens are counted through all the Docs."""
+
+    sequence: NDArray[np.int32]  # [position] the word's row, or BOUNDARY
+    tokens: NDArray[np.int32]  # [position] the token; -1 at a BOUNDARY
+    doc_positions: NDArray[np.int64]  # [doc + 1] the BOUNDARY before each Doc, and the last one
+    doc_starts: list[int]  # [doc + 1] each Doc's first token, and the number of tokens
+    columns: NDArray[np.uint64]  # [token, attribute]
+    rows: Rows  # [row, ...] what the model says of each word
+    kinds: NDArray[np.uint8]  # [row] from `word_kinds`
+
+
+class WordCache:
+    """Reads Docs for one model, and remembers what the model says of each word, within a bound."""
+
+    def __init__(self, describe: Describe, extra_attributes: Sequence[int] = ()) -> None:
+        self._describe = describe
+        self._attributes = [ORTH, SENT_START, SPACY, *extra_attributes]
+        boundary = (word_kinds([""]), *describe([""]))
+        row_bytes = sum(array.nbytes for array in boundary)
+        self._capacity = min(max(_CACHE_BYTES // row_bytes, 2), _MOST_CACHED_WORDS)
+        self._arrays: Rows = boundary
+        self._described = 1
+        # The empty string, which no token has, is spaCy's string 0, and so gets BOUNDARY's row.
+        self._index = KeyIndex(np.zeros(1, np.uint64), self._capacity)
+
+    def read(self, docs: Sequence[Doc]) -> Batch:
+        """Read one or more Docs that share a Vocab. Hold `reading` while you use the result."""
+        attributes = self._attributes
+        if len(docs) == 1:
+            columns = docs[0].to_array(attributes)
+        else:
+            columns = np.concatenate([doc.to_array(attributes) for doc in docs])
+        doc_starts = [0, *accumulate(map(len, docs))]
+        if self._described > self._capacity * 7 // 8:
+            self._forget_recent_words()
+        rows = self._index.add(columns[:, 0].copy())
+        if self._index.count > self._described:
+            self._describe_new_words(docs[0].vocab.strings)
+        kinds = self._arrays[0]
+        sentences = split_sentences(rows, kinds, columns, np.array(doc_starts, np.int64))
+        return Batch(*sentences, doc_starts, columns, self._arrays[1:], kinds)
+
+    def _forget_recent_words(self) -> None:
+        """Common words turn up early, so the older half is the one worth keeping."""
+        self._described = self._capacity // 2
+        self._index.reset(self._index.keys[: self._described], self._capacity)
+        if len(self._arrays[0]) > self._capacity:
+            self._resize(self._capacity)
+
+    def _describe_new_words(self, strings: StringStore) -> None:
+        first, last = self._described, self._index.count
+        try:
+            words = normalise(map(strings.__getitem__, self._index.keys[first:last].tolist()))
+            if last > len(self._arrays[0]):
+                self._resize(max(last, self._capacity))
+            described = (word_kinds(words), *self._describe(words))
+            for array, new in zip(self._arrays, described, strict=True):
+                array[first:last] = new
+        except BaseException:
+            self._index.reset(self._index.keys[:first], self._capacity)
+            raise
+        self._described = last
+
+    def _resize(self, length: int) -> None:
+        arrays = tuple(np.empty((length, *old.shape[1:]), old.dtype) for old in self._arrays)
+        for array, old in zip(arrays, self._arrays, strict=True):
+            array[: self._described] = old[: self._described]
+        self._arrays = arrays
+
+
+def read_words(docs: Sequence[Doc], extra_attributes: Sequence[int] = ()) -> Batch:
+    """Read Docs for training: `rows[0]` holds the normalised words themselves."""
+    return WordCache(lambda words: (np.array(words, object),), extra_attributes).read(docs)

@@ -1,0 +1,61 @@
+"""The factories and registries. Every spaCy pipeline imports this, so it imports little."""
+
+from collections.abc import Callable
+from typing import Any
+
+import catalogue
+import spacy
+from spacy.language import Language
+from spacy.pipeline import Pipe
+
+hmm_estimators = catalogue.create("spacy", "hmm_estimators", entry_points=True)
+# Configs only resolve registries that are attributes of spaCy's.
+spacy.registry.hmm_estimators = hmm_estimators  # type: ignore[attr-defined]
+
+Scorer = Callable[..., dict[str, Any]]
+
+
+@hmm_estimators.register("spacy_hmm.Counted.v1")
+def make_counted(ngram: int = 3, smoothing: bool = True) -> Callable[..., Any]:
+    from ..hmm.counted import Counted
+
+    return Counted(ngram=ngram, smoothing=smoothing)
+
+
+@hmm_estimators.register("spacy_hmm.Discriminative.v1")
+def make_discriminative(epochs: int = 0, seed: int = 0) -> Callable[..., Any]:
+    from ..hmm.discriminative import Discriminative
+
+    return Discriminative(epochs=epochs, seed=seed)
+
+
+@spacy.registry.scorers("spacy_hmm.tagger_scorer.v1")
+def make_tagger_scorer() -> Scorer:
+    from .tagger import score_tags
+
+    return score_tags
+
+
+@Language.factory(
+    "hmm_tagger",
+    assigns=["token.tag", "token.pos", "token.morph", "token._.tag_probs"],
+    default_config={
+        "estimator": {"@hmm_estimators": "spacy_hmm.Discriminative.v1"},
+        "overwrite": False,
+        "scorer": {"@scorers": "spacy_hmm.tagger_scorer.v1"},
+    },
+    default_score_weights={"tag_acc": 0.5, "pos_acc": 0.5, "morph_acc": 0.0},
+)
+def make_hmm_tagger(
+    nlp: Language, name: str, estimator: Callable[..., Any], overwrite: bool, scorer: Scorer | None
+) -> Pipe:
+    from .tagger import HmmTagger
+
+    return HmmTagger(nlp.vocab, name, estimator=estimator, overwrite=overwrite, scorer=scorer)
+
+
+@Language.factory("semantic_checker", default_config={"method": "full", "threshold": 0.5})
+def make_semantic_checker(nlp: Language, name: str, method: str, threshold: float) -> Pipe:
+    from .checker import SemanticChecker
+
+    return SemanticChecker(nlp.vocab, name, method=method, threshold=threshold)

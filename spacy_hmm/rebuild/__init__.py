@@ -1,0 +1,1 @@
+"""Rebuilding the bundled English tables: `python -m spacy_hmm.rebuild`."""
