@@ -1,0 +1,1 @@
+"""Readers of treebanks, text and count files."""

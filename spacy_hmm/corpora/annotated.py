@@ -1,0 +1,73 @@
+"""Annotated words, as every treebank reader yields them, and the Docs that they make."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from spacy.attrs import DEP, HEAD, LEMMA, MORPH, POS, SENT_START, TAG
+from spacy.parts_of_speech import IDS
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+UNIVERSAL_TAGS = frozenset(IDS) - {"", "EOL", "CONJ"}
+NO_FEATURES = "_"
+
+
+class Word(NamedTuple):
+    """One word of a sentence. An empty string is a missing annotation."""
+
+    text: str
+    space: bool = True
+    tag: str = ""
+    pos: str = ""
+    morph: str = ""
+    """NO_FEATURES where the word is known to have none."""
+    lemma: str = ""
+    dep: str = ""
+    head: int = 0
+    """The head's position less this word's: 0 for the root, and where `dep` is missing."""
+
+
+Sentence = list[Word]
+
+
+def make_doc(vocab: Vocab, sentences: Sequence[Sentence]) -> Doc:
+    """One Doc with the sentences' words, boundaries and annotations."""
+    texts, spaces, tags, pos, morphs, lemmas, deps, heads = zip(
+        *chain.from_iterable(sentences), strict=True
+    )
+    starts = np.cumsum([0, *map(len, sentences)])[:-1]
+    doc = Doc(vocab, words=list(texts), spaces=list(spaces))
+    columns = {
+        TAG: _ids(tags, vocab.strings.add),
+        POS: _ids(pos, IDS.__getitem__),
+        MORPH: _ids(morphs, vocab.morphology.add),
+        LEMMA: _ids(lemmas, vocab.strings.add),
+        DEP: _ids(deps, vocab.strings.add),
+        HEAD: np.array(heads, np.int64).view(np.uint64),
+    }
+    doc.from_array(list(columns), np.array(list(columns.values()), np.uint64).T)
+    # Set last: spaCy derives boundaries from heads, which is wrong where heads are missing.
+    is_start = np.full(len(doc), -1, np.int64)
+    is_start[starts] = 1
+    return doc.from_array([SENT_START], is_start.view(np.uint64))
+
+
+def _ids(values: Sequence[str], intern: Callable[[str], int]) -> np.ndarray:
+    ids = {value: intern(value) if value else 0 for value in set(values)}
+    return np.fromiter(map(ids.__getitem__, values), np.uint64, len(values))
+
+
+def is_feature_list(features: str) -> bool:
+    """Whether this is written as Universal Dependencies writes FEATS: Case=Nom|Number=Sing."""
+    pairs = (feature.split("=") for feature in features.split("|"))
+    return all(len(pair) == 2 and all(pair) for pair in pairs)
+
+
+def without_tags(gold: Doc) -> Doc:
+    """A new Doc with only the words, spaces and sentence boundaries of this one."""
+    doc = Doc(
+        gold.vocab, words=gold.to_array("ORTH").tolist(), spaces=gold.to_array("SPACY").tolist()
+    )
+    return doc.from_array([SENT_START], gold.to_array([SENT_START])) if len(doc) else doc
