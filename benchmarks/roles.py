@@ -1,0 +1,107 @@
+"""Measure the role finder against a treebank's dependency trees.
+
+python benchmarks/roles.py TREEBANKS/en_ewt/test.conllu.xz
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import spacy
+from spacy.tokens import Doc
+
+from spacy_hmm.plausibility import roles_relations as relation
+from spacy_hmm.plausibility.roles import PENN_TAGS, Flag, Role, RoleFinder
+from spacy_hmm.rebuild.roles_trees import read_trees
+from spacy_hmm.words import BOUNDARY
+
+SUBJECTS = {relation.SUBJECT, relation.PASSIVE_SUBJECT}
+ROWS = {
+    "subjects and objects": SUBJECTS | {relation.OBJECT},
+    "subjects": SUBJECTS,
+    "objects": {relation.OBJECT},
+    "passive agents": {relation.AGENT},
+    "prepositional objects": {relation.OBLIQUE},
+    "Y of X is Y": {relation.COMPLEMENT},
+}
+RELATION_OF = {
+    (Role.SUBJECT, False): relation.SUBJECT,
+    (Role.INTRANSITIVE_SUBJECT, False): relation.SUBJECT,
+    (Role.SUBJECT, True): relation.AGENT,
+    (Role.OBJECT, False): relation.OBJECT,
+    (Role.OBJECT, True): relation.PASSIVE_SUBJECT,
+    (Role.PREPOSITIONAL_OBJECT, False): relation.OBLIQUE,
+}
+
+
+def predicted_tags(trees):
+    nlp = spacy.blank("en")
+    tagger = nlp.add_pipe("hmm_tagger")
+    tags = np.zeros_like(trees.tags)
+    edges = np.flatnonzero(trees.sequence == BOUNDARY)
+    docs = [
+        Doc(nlp.vocab, words=words, sent_starts=[True] + [False] * (len(words) - 1))
+        for start, end in zip(edges, edges[1:], strict=False)
+        if (words := [trees.words[row] for row in trees.sequence[start + 1 : end]])
+    ]
+    ids = {tag: index for index, tag in enumerate(PENN_TAGS)}
+    tags[trees.sequence != BOUNDARY] = [ids.get(t.tag_, 0) for d in tagger.pipe(docs) for t in d]
+    return tags
+
+
+def found_edges(finder, trees, tags):
+    """The links as (verb, argument, relation). Any word of a name stands for the name."""
+    links = finder.find(trees.sequence, tags, *finder.describe(trees.words))
+    names, edges = trees.names.tolist(), set()
+    for role, head, dependent, marker, flags in links.table.tolist():
+        if role in (Role.IS_ADJECTIVE, Role.IS_NOUN):
+            edges.add((marker, names[head], relation.COMPLEMENT))
+        elif related := RELATION_OF.get((role, bool(flags & Flag.PASSIVE))):
+            edges.add((head, names[dependent], related))
+    return edges
+
+
+def figures(found, trees, relations):
+    """Precision and recall on the enhanced graphs, then on the basic trees alone."""
+    stated, shared = (
+        {(*edge, related) for edge, related in edges.items() if related in relations}
+        for edges in (trees.stated, trees.shared)
+    )
+    found = {edge for edge in found if edge[2] in relations}
+    enhanced = stated | shared
+    return (
+        len(found & enhanced) / len(found),
+        len(found & enhanced) / len(enhanced),
+        len(found & stated) / len(found - shared),
+        len(found & stated) / len(stated),
+    )
+
+
+def nanoseconds_per_token(finder, trees):
+    classes = finder.describe(trees.words)
+    times = []
+    for _ in range(20):
+        start = time.process_time()
+        finder.find(trees.sequence, trees.tags, *classes)
+        times.append(time.process_time() - start)
+    return min(times) * 1e9 / np.count_nonzero(trees.sequence)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("treebank", type=Path, help="a CoNLL-U file with enhanced dependencies")
+    trees = read_trees(parser.parse_args().treebank)
+    finder = RoleFinder.bundled()
+    print("| Tags | Links | Enhanced: precision | recall | Basic: precision | recall |")
+    print("|---|---|--:|--:|--:|--:|")
+    for source, tags in ("gold", trees.tags), ("bundled tagger", predicted_tags(trees)):
+        found = found_edges(finder, trees, tags)
+        for name, relations in ROWS.items():
+            cells = [f"{100 * figure:.1f}" for figure in figures(found, trees, relations)]
+            print("|", " | ".join([source, name, *cells]), "|")
+    print(f"\n{nanoseconds_per_token(finder, trees):.0f} ns a token")
+
+
+if __name__ == "__main__":
+    main()

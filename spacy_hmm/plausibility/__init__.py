@@ -1,0 +1,1 @@
+"""Roles, their preferences and the calibrated score. Arrays in, arrays out."""

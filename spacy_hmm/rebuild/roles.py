@@ -1,0 +1,123 @@
+"""Train the bundled role finder on a treebank with Penn tags and enhanced dependencies."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import log_softmax
+
+from .. import storage
+from ..plausibility import roles_grammar as grammar
+from ..plausibility import roles_phrases as phrase
+from ..plausibility import roles_relations as relation
+from ..plausibility.roles import BUNDLED, KIND, RoleFinder
+from .roles_trees import Trees, read_trees
+
+TEMPLATES = [
+    "distance kind before",
+    "distance verb kind",
+    "distance noun after",
+    "distance verb_kind verb_opener",
+    "between verbs_between verb_opener",
+    "between verbs_between before",
+    "between held before_verb",
+    "found distance before",
+    "found verbs_between held verb_opener",
+    "verbs_between word_before verb_kind",
+    "verbs_between before second_before held",
+    "distance word_after before",
+    "distance before_verb second_before_verb verb_opener",
+    "distance verb after_verb found",
+    "distance opener verb_kind",
+    "distance verb word_after",
+]
+FEATURE_COUNT = 1 << 16
+ROUNDS = 3
+PENALTY = 1.0
+
+
+def _finder(weights: NDArray[np.float64]) -> RoleFinder:
+    """A finder with these weights, which are [feature, relation] in nats."""
+    # Adding the same amount to all of a feature's weights changes no probability.
+    steps = np.rint((weights - weights.min(axis=1, keepdims=True)) * relation.STEPS_PER_NAT)
+    steps = np.minimum(steps, relation.FIELD_MASK // len(TEMPLATES))
+    templates = np.zeros((len(TEMPLATES), relation.CUES_PER_TEMPLATE), np.uint8)
+    for row, template in zip(templates, TEMPLATES, strict=True):
+        cues = [relation.CUES.index(cue) for cue in template.split()]
+        row[: len(cues)] = cues
+    lexicon = grammar.lexicon()
+    arrays = {
+        "words": storage.pack_strings(lexicon),
+        "word_classes": np.array(list(lexicon.values()), np.uint8),
+        "categories": grammar.category_table(),
+        "moves": grammar.move_table(),
+        "templates": templates,
+        "weights": steps.astype("<u2").view("<i8"),
+    }
+    return RoleFinder(storage.Stored(KIND, {}, arrays))
+
+
+def _examples(finder: RoleFinder, trees: Trees) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """The features and the right relation of every pair that the finder considers."""
+    (classes,) = finder.describe(trees.words)
+    phrases, pairs = finder.pairs(trees.sequence, trees.tags, classes, rejected_too=True)
+    starts = phrases[phrase.MARGIN : -phrase.MARGIN, phrase.START]
+    phrase_at = np.searchsorted(starts, np.arange(len(trees.sequence)), "right") + phrase.MARGIN - 1
+    right = {
+        (phrase_at[verb], phrase_at[argument]): related
+        for (verb, argument), related in (trees.implied | trees.shared | trees.stated).items()
+    }
+    considered = pairs[:, [relation.VERB, relation.ARGUMENT]].tolist()
+    labels = [right.get((verb, argument), relation.NONE) for verb, argument in considered]
+    return pairs[:, relation.FEATURES :].copy(), np.array(labels)
+
+
+def _fit(
+    features: NDArray[np.int32], labels: NDArray[np.int64], start: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Multinomial logistic regression with a Gaussian prior."""
+    used, columns = np.unique(features, return_inverse=True)
+    ends = np.arange(0, features.size + 1, features.shape[1])
+    design = csr_array((np.ones(features.size), columns.ravel(), ends))
+    # Scaling each feature by its frequency lets L-BFGS converge in a few dozen steps.
+    scale = (np.bincount(columns.ravel())[:, None] / 20 + PENALTY) ** -0.5
+    right = np.arange(len(labels)), labels
+
+    def loss_and_gradient(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        weights = flat.reshape(len(used), -1) * scale
+        log_probabilities = log_softmax(design @ weights, axis=1)
+        errors = np.exp(log_probabilities)
+        errors[right] -= 1
+        loss = PENALTY / 2 * np.square(weights).sum() - log_probabilities[right].sum()
+        return loss, ((design.T @ errors + PENALTY * weights) * scale).ravel()
+
+    first = (start[used] / scale).ravel()
+    fitted = minimize(
+        loss_and_gradient, first, jac=True, method="L-BFGS-B", options={"maxiter": 30, "maxcor": 5}
+    )
+    weights = np.zeros_like(start)
+    weights[used] = fitted.x.reshape(len(used), -1) * scale
+    return weights
+
+
+def train(trees: Trees) -> RoleFinder:
+    """Some cues are the finder's own earlier choices, so each round learns from the last's."""
+    weights = np.zeros((FEATURE_COUNT, relation.RELATION_COUNT))
+    for _ in range(ROUNDS):
+        weights = _fit(*_examples(_finder(weights), trees), weights)
+    return _finder(weights)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("treebank", type=Path, help="en_ewt's training file")
+    parser.add_argument("--output", type=Path, default=BUNDLED)
+    arguments = parser.parse_args()
+    storage.save(train(read_trees(arguments.treebank)).stored, arguments.output)
+
+
+if __name__ == "__main__":
+    main()
