@@ -1,0 +1,140 @@
+"""Raw text as flat sequences of words, tokenised and split into sentences as a pipeline does it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.attrs import ORTH, SPACY
+from spacy.strings import StringStore
+from spacy.tokenizer import Tokenizer
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from ..hashing import KeyIndex
+from ..ngram.fields import EMPTY_HASH, Fields, unpack_words
+from ..text import Progress, StrPath, expand
+from ..words import SPACY_COLUMN, normalise, split_sentences, word_kinds
+from .shards import SHARD_SIZE, text_shards
+
+Words = tuple[list[str], NDArray[np.int32]]
+
+_RARE_SPACE = re.compile(r"[^\S \n]")
+_MOST_CHUNKS = 1 << 19
+_CHUNKS_PER_DOC = 20_000
+
+
+def _tokenises_chunks_alone(tokenizer: object) -> bool:
+    """Whether the text between two spaces always gives the same tokens."""
+    return type(tokenizer) is Tokenizer and not any(
+        len(rule.split()) > 1 for rule in tokenizer.rules or ()
+    )
+
+
+class _ChunkCache:
+    """The tokens of each chunk of text between spaces, so that each is tokenised only once."""
+
+    def __init__(self, model: Tokenizer) -> None:
+        # A bare Vocab spares working out every new word's attributes, and goes with this cache.
+        self.tokenizer = Tokenizer(
+            Vocab(),
+            model.rules,
+            model.prefix_search,
+            model.suffix_search,
+            model.infix_finditer,
+            model.token_match,
+            model.url_match,
+            model.faster_heuristics,
+        )
+        self.chunks = KeyIndex(np.array([EMPTY_HASH]))
+        self._orths = np.empty(0, np.uint64)
+        self._offsets = np.zeros(2, np.int64)  # [chunk + 1] its first token; a line end has none
+
+    def tokenise(
+        self, text: str
+    ) -> tuple[NDArray[np.uint64], NDArray[np.bool_], NDArray[np.int64]]:
+        """Each token's ORTH, whether a space follows it, and the offsets of the lines."""
+        fields = Fields.split(_RARE_SPACE.sub(" ", text).encode())
+        known = self.chunks.count
+        chunks = self.chunks.add(fields.hashes)
+        new = np.flatnonzero(chunks >= known)
+        examples = np.empty(self.chunks.count - known, np.int64)
+        examples[chunks[new] - known] = new
+        self._learn(unpack_words(fields.pack(examples)))
+
+        firsts = self._offsets.take(chunks)
+        lengths = self._offsets.take(chunks + 1) - firsts
+        ends = np.cumsum(lengths)
+        orths = self._orths.take(np.repeat(firsts - ends + lengths, lengths) + np.arange(ends[-1]))
+        spaces = np.zeros(len(orths) + 1, bool)
+        spaces[ends] = True
+        return orths, spaces[1:], np.append(0, ends[chunks == 0])
+
+    def _learn(self, chunks: list[str]) -> None:
+        orths, offsets = [self._orths], [self._offsets]
+        for start in range(0, len(chunks), _CHUNKS_PER_DOC):
+            # Unlike a space, a line end is a token, and keeps special cases from reaching across.
+            doc = self.tokenizer("\n".join(chunks[start : start + _CHUNKS_PER_DOC]) + "\n")
+            tokens = doc.to_array(ORTH)
+            ends = np.flatnonzero(tokens == tokens[-1])
+            orths.append(np.delete(tokens, ends))
+            offsets.append(offsets[-1][-1] + ends - np.arange(len(ends)))
+        self._orths, self._offsets = np.concatenate(orths), np.concatenate(offsets)
+
+
+class RawTextSplitter:
+    """Turns lines of text into normalised words and a flat sequence of their rows.
+
+    Each line is treated as a Doc of its own. One splitter serves one thread.
+    """
+
+    def __init__(self, tokenizer: Callable[[str], Doc], most_chunks: int = _MOST_CHUNKS) -> None:
+        self._tokenizer = tokenizer
+        self._most_chunks = most_chunks
+        self._by_chunk = _tokenises_chunks_alone(tokenizer)
+        self._cache: _ChunkCache | None = None
+
+    def __call__(self, text: str) -> Words:
+        if not self._by_chunk:
+            return self._split_lines(text.split("\n"))
+        if self._cache is None or self._cache.chunks.count > self._most_chunks:
+            self._cache = None  # frees the old one first
+            self._cache = _ChunkCache(cast(Tokenizer, self._tokenizer))
+        return _as_words(*self._cache.tokenise(text + "\n"), self._cache.tokenizer.vocab.strings)
+
+    def _split_lines(self, lines: list[str]) -> Words:
+        vocab = self._tokenizer("").vocab
+        # Outside a memory zone, the pipeline would keep every word of the corpus. Zones cannot nest.
+        with nullcontext() if vocab.in_memory_zone else vocab.memory_zone():
+            arrays = [self._tokenizer(line).to_array([ORTH, SPACY]) for line in lines]
+            orths, spaces = np.concatenate(arrays).T.copy()
+            return _as_words(orths, spaces > 0, np.cumsum([0, *map(len, arrays)]), vocab.strings)
+
+
+def _as_words(
+    orths: NDArray[np.uint64],
+    spaces: NDArray[np.bool_],
+    line_starts: NDArray[np.int64],
+    strings: StringStore,
+) -> Words:
+    index = KeyIndex(np.zeros(1, np.uint64), len(orths) // 16)  # string 0 is empty, like BOUNDARY
+    rows = index.add(orths)
+    words = normalise(map(strings.__getitem__, index.keys[: index.count].tolist()))
+    columns = np.zeros((len(rows), SPACY_COLUMN + 1), np.uint64)
+    columns[:, SPACY_COLUMN] = spaces
+    return words, split_sentences(rows, word_kinds(words), columns, line_starts).sequence
+
+
+def read_sequences(
+    paths: Iterable[StrPath],
+    tokenizer: Callable[[str], Doc],
+    *,
+    shard_size: int = SHARD_SIZE,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Words]:
+    """Files or folders of text, a shard of about `shard_size` characters at a time."""
+    shards = text_shards(expand(paths), shard_size, encoding, progress)
+    return map(RawTextSplitter(tokenizer), shards)

@@ -1,0 +1,1 @@
+"""N-gram language models: counting, estimation, tables and ARPA files."""

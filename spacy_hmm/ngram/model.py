@@ -1,0 +1,147 @@
+"""The n-gram language model that users hold."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import storage
+from ..errors import SpacyHmmError
+from ..storage import Stored, require
+from .exact import ExactRule
+from .trie import Scores, Trie
+from .vocabulary import UNKNOWN, Vocabulary
+
+KIND = "ngrams"
+# What KenLM gives an unknown word when the model has no <unk>.
+_MISSING_UNKNOWN_LOG10 = -100.0
+
+
+class NgramModel:
+    """Interpolated modified Kneser-Ney counts, or the probabilities of an ARPA file."""
+
+    def __init__(self, stored: Stored) -> None:
+        require(stored.kind == KIND, f"they are {stored.kind} tables, not n-grams")
+        self.stored = stored
+        self.trie = Trie(stored)
+        self.vocabulary = Vocabulary(stored.part("vocabulary"))
+        require(len(self.vocabulary) == self.sizes[0], "the words do not fit the unigrams")
+        self.lists_unknown = self.has_counts or stored.setting("lists_unknown", bool)
+        self._exact = ExactRule(stored.part("exact")) if "exact" in stored.parts else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NgramModel, (self.stored,)
+
+    def __repr__(self) -> str:
+        return f"<NgramModel of order {self.order} with {sum(self.sizes):,} n-grams>"
+
+    @property
+    def order(self) -> int:
+        return self.trie.order
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The number of n-grams of each order. <s> and </s> share one unigram."""
+        return self.trie.sizes
+
+    @property
+    def has_counts(self) -> bool:
+        """False for a model that came from an ARPA file."""
+        return self.trie.has_counts
+
+    @property
+    def exact(self) -> ExactRule:
+        """The zero-product rule over the same corpus."""
+        if self._exact is None:
+            cause = (
+                "the input of these tables had no trigrams of words"
+                if self.has_counts
+                else "an ARPA model holds only probabilities"
+            )
+            raise SpacyHmmError(
+                f'The "exact" rule needs trigram counts, and {cause}. Use method="ngram", or build '
+                "tables from text or from trigram count files with `spacy-hmm build-ngrams`."
+            )
+        return self._exact
+
+    def word_ids(self, words: Sequence[str]) -> NDArray[np.int32]:
+        """Ids of normalised words, without regard to case if the model is uncased.
+
+        The empty word is BOUNDARY, and a word that the model lacks is UNKNOWN.
+        """
+        return self.vocabulary.ids(words)
+
+    def score_sequence(self, ids: NDArray[np.int32]) -> Scores:
+        """Score flat word ids. A BOUNDARY is scored as </s>, and then acts as <s>.
+
+        If an ARPA model has no <unk>, an unknown word is as likely as its rarest word.
+        """
+        return self.trie.score(self.trie.find(np.ascontiguousarray(ids, np.int32)))
+
+    def word_scores(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """The log10 probability of each word of a sentence and of its end, as KenLM gives them."""
+        if isinstance(words, str):
+            raise SpacyHmmError(f"Give a list of words, such as {words.split()[:5]}, not a string.")
+        ids = self.vocabulary.ids_as_written(["", *filter(None, words), ""])
+        log10 = self.score_sequence(ids).log10
+        if not self.lists_unknown:
+            log10[ids == UNKNOWN] += _MISSING_UNKNOWN_LOG10 - self.trie.entries[UNKNOWN]["value"]
+        return log10[1:]
+
+    def score(self, words: Sequence[str]) -> float:
+        """The log10 probability of a sentence with both boundaries, as KenLM gives it."""
+        return float(self.word_scores(words).sum(dtype=np.float64))
+
+    @staticmethod
+    def from_sentences(
+        sentences: Iterable[Sequence[str]],
+        *,
+        order: int | None = None,
+        lowercase: bool | None = None,
+        min_counts: int | Sequence[int] = 1,
+        max_bytes: int | None = None,
+        base: "NgramModel | None" = None,
+    ) -> "NgramModel":
+        """Estimate a model from lists of words. `building.from_sequences` explains the settings."""
+        from .building import as_sequences, from_sequences  # imports this module
+
+        return from_sequences(
+            as_sequences(sentences),
+            order=order,
+            lowercase=lowercase,
+            min_counts=min_counts,
+            max_bytes=max_bytes,
+            base=base,
+        )
+
+    @classmethod
+    def from_arpa(
+        cls, path: str | os.PathLike[str], *, encoding: str | None = None
+    ) -> "NgramModel":
+        """Read an ARPA file, which may be compressed."""
+        from .arpa_reader import read_arpa  # scoring needs none of it
+
+        return cls(read_arpa(path, encoding))
+
+    def to_arpa(self, path: str | os.PathLike[str]) -> None:
+        """Write an ARPA file, all or nothing, compressed if its name ends in .gz, .bz2 or .xz."""
+        from .arpa_writer import write_arpa
+
+        write_arpa(self.trie, self.vocabulary, path, lists_unknown=self.lists_unknown)
+
+    @classmethod
+    def from_disk(cls, path: str | os.PathLike[str]) -> "NgramModel":
+        """Memory-map the tables in a folder."""
+        return cls(storage.load(path, KIND))
+
+    def to_disk(self, path: str | os.PathLike[str]) -> None:
+        storage.save(self.stored, path)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "NgramModel":
+        return cls(storage.from_bytes(data, KIND))
+
+    def to_bytes(self) -> bytes:
+        return storage.to_bytes(self.stored)

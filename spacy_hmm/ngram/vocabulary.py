@@ -1,0 +1,161 @@
+"""A model's words. Ids follow the words' hashes, so they are the same however a corpus is cut up,
+and the words that follow any context are spread evenly over them."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..storage import Stored, require
+from ..words import normalise
+from .fields import (
+    WORD_END_BYTE,
+    encode,
+    hash_joined,
+    hash_words,
+    join_words,
+    select_words,
+    unpack_words,
+    word_spans,
+)
+
+UNKNOWN = 1
+START_MARK, END_MARK, UNKNOWN_MARK = "<s>", "</s>", "<unk>"
+
+# The words with the ids BOUNDARY and UNKNOWN. In place of a hash, each has its id.
+RESERVED_WORDS = ("", UNKNOWN_MARK)
+
+_CASE_SAMPLE_BYTES = 1 << 16
+# An uncased model may still hold a few placeholders such as NUM.
+_STRAY_CASE_SHARE = 0.01
+
+
+def search(hashes: NDArray[np.uint64], queries: NDArray[np.uint64]) -> NDArray[np.int64]:
+    """The row of each query among sorted hashes, or -1."""
+    if not len(hashes):
+        return np.full(len(queries), -1)
+    rows = hashes.searchsorted(queries)
+    rows[hashes.take(rows, mode="clip") != queries] = -1
+    return rows
+
+
+def _not_ascii(packed: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """The rows of the words that may have another normalised spelling."""
+    offsets = np.flatnonzero((packed > 0x7F) & (packed != WORD_END_BYTE))
+    return np.unique(word_spans(packed)[1].searchsorted(offsets))
+
+
+def stored_bytes(packed: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """The most that each word can take up in a Vocabulary: its text, its hash and an alias."""
+    starts, ends = word_spans(packed)
+    sizes = ends + 1 - starts + 8
+    sizes[_not_ascii(packed)] += 12
+    return sizes
+
+
+class Vocabulary:
+    """Word ids, straight from memory-mapped arrays."""
+
+    def __init__(self, stored: Stored) -> None:
+        self.stored = stored
+        self.hashes = stored.array("hashes", np.uint64)
+        self.packed = stored.array("words", np.uint8)
+        self.lowercased = stored.setting("lowercased", bool)
+        self._alias_hashes = stored.array("alias_hashes", np.uint64)
+        self._alias_ids = stored.array("alias_ids", np.int32)
+        require(self.hashes[:2].tolist() == [0, 1], "the reserved words are missing")
+        require(len(self._alias_hashes) == len(self._alias_ids), "some spellings have no word")
+        require(
+            ((self._alias_ids > UNKNOWN) & (self._alias_ids < len(self))).all(),
+            "a spelling is of a word that is not listed",
+        )
+
+    @classmethod
+    def build(
+        cls, hashes: NDArray[np.uint64], packed: NDArray[np.uint8], *, lowercased: bool
+    ) -> "Vocabulary":
+        """From sorted hashes and their words, which begin with RESERVED_WORDS."""
+        # Words are kept as written, but the checker asks for them with straight quotes.
+        ids = _not_ascii(packed)
+        spellings = hash_words(normalise(unpack_words(select_words(packed, ids))))
+        unlisted = search(hashes, spellings) < 0
+        alias_hashes, firsts = np.unique(spellings[unlisted], return_index=True)
+        arrays = {
+            "hashes": hashes,
+            "words": packed,
+            "alias_hashes": alias_hashes,
+            "alias_ids": ids[unlisted][firsts].astype(np.int32),
+        }
+        return cls(Stored("vocabulary", {"lowercased": lowercased}, arrays))
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def words(self) -> list[str]:
+        """The word with each id."""
+        return unpack_words(self.packed)
+
+    def ids_as_written(self, words: Sequence[str]) -> NDArray[np.int32]:
+        """Ids of words that are treated only as the training text was."""
+        joined = join_words(normalise(words)).lower() if self.lowercased else join_words(words)
+        return np.abs(search(self.hashes, hash_joined(joined))).astype(np.int32)
+
+    def ids(self, words: Sequence[str]) -> NDArray[np.int32]:
+        """Ids of normalised words, whatever case and quotes the model's own words have."""
+        joined = join_words(words)
+        if self.lowercased:
+            found = search(self.hashes, hash_joined(joined.lower()))
+        else:
+            found = self._search_spellings(joined)
+            if self._fold_case:
+                found = np.where(found < 0, self._search_spellings(self._fold_case(joined)), found)
+        return np.abs(found).astype(np.int32)  # -1 becomes UNKNOWN
+
+    def _search_spellings(self, joined: str) -> NDArray[np.int64]:
+        hashes = hash_joined(joined)
+        found = search(self.hashes, hashes)
+        if len(self._alias_ids):
+            aliases = search(self._alias_hashes, hashes)
+            found = np.where(aliases < 0, found, self._alias_ids[aliases])
+        return found
+
+    @cached_property
+    def _fold_case(self) -> Callable[[str], str] | None:
+        """What puts words into the one case that the model has, if it has only one."""
+        sample = unpack_words(self.packed[:_CASE_SAMPLE_BYTES])[len(RESERVED_WORDS) :]
+        for fold in (str.lower, str.upper):
+            if sum(fold(word) != word for word in sample) <= _STRAY_CASE_SHARE * len(sample):
+                return fold
+        return None
+
+
+class GrowingVocabulary:
+    """The words of all shards. Each has a number, in order of arrival, until ids can be given."""
+
+    def __init__(self) -> None:
+        self.hashes = np.arange(len(RESERVED_WORDS), dtype=np.uint64)
+        self._numbers = np.arange(len(RESERVED_WORDS), dtype=np.uint32)
+        self._packed = [encode(join_words(RESERVED_WORDS))]
+
+    def add(self, hashes: NDArray[np.uint64], packed: NDArray[np.uint8]) -> NDArray[np.uint32]:
+        """The numbers of distinct words, which come sorted by hash."""
+        places = self.hashes.searchsorted(hashes)
+        numbers = self._numbers.take(places, mode="clip")
+        new = np.flatnonzero(self.hashes.take(places, mode="clip") != hashes)
+        if len(new):
+            numbers[new] = len(self.hashes) + np.arange(len(new))
+            self.hashes = np.insert(self.hashes, places[new], hashes[new])
+            self._numbers = np.insert(self._numbers, places[new], numbers[new])
+            self._packed.append(select_words(packed, new))
+        return numbers
+
+    def ids(self) -> NDArray[np.uint32]:
+        """The id that each number stands for."""
+        ids = np.empty_like(self._numbers)
+        ids[self._numbers] = np.arange(len(ids))
+        return ids
+
+    def packed(self) -> NDArray[np.uint8]:
+        """The words in the order of their ids."""
+        return select_words(np.concatenate(self._packed), self._numbers)
