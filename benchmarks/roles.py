@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 
 from spacy_hmm.plausibility import roles_relations as relation
 from spacy_hmm.plausibility.roles import PENN_TAGS, Flag, Role, RoleFinder
-from spacy_hmm.rebuild.roles_trees import read_trees
+from spacy_hmm.rebuild.roles_trees import join, read_treebank
 from spacy_hmm.words import BOUNDARY
 
 SUBJECTS = {relation.SUBJECT, relation.PASSIVE_SUBJECT}
@@ -53,7 +53,7 @@ def predicted_tags(trees):
 def found_edges(finder, trees, tags):
     """The links as (verb, argument, relation). Any word of a name stands for the name."""
     links = finder.find(trees.sequence, tags, *finder.describe(trees.words))
-    names, edges = trees.names.tolist(), set()
+    names, edges = trees.names, set()
     for role, head, dependent, marker, flags in links.table.tolist():
         if role in (Role.IS_ADJECTIVE, Role.IS_NOUN):
             edges.add((marker, names[head], relation.COMPLEMENT))
@@ -91,7 +91,7 @@ def nanoseconds_per_token(finder, trees):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("treebank", type=Path, help="a CoNLL-U file with enhanced dependencies")
-    trees = read_trees(parser.parse_args().treebank)
+    trees = join(read_treebank(parser.parse_args().treebank))
     finder = RoleFinder.bundled()
     print("| Tags | Links | Enhanced: precision | recall | Basic: precision | recall |")
     print("|---|---|--:|--:|--:|--:|")

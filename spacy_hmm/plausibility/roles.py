@@ -30,10 +30,7 @@ PENN_TAGS = (
     *"PRP PRP$ WP WP$ WDT WRB DT PDT EX POS IN CC CD UH FW LS SYM".split(),  # noqa: SIM905
     *"ADD AFX GW HYPH NFP XX $ # `` '' , . : -LRB- -RRB-".split(),  # noqa: SIM905
 )
-_FIRST_NOUN, _LAST_NOUN = PENN_TAGS.index("NN"), PENN_TAGS.index("NNPS")
-_COMMA, _CONJUNCTION = PENN_TAGS.index(","), PENN_TAGS.index("CC")
-_HYPHEN, _TO = PENN_TAGS.index("HYPH"), PENN_TAGS.index("TO")
-_BASE, _GERUND, _PARTICIPLE = (PENN_TAGS.index(tag) for tag in ("VB", "VBG", "VBN"))
+_LAST_ADJECTIVE = PENN_TAGS.index("JJS")
 
 # Columns of a link.
 ROLE, HEAD, DEPENDENT, MARKER, FLAGS = range(5)
@@ -55,28 +52,26 @@ class Role(IntEnum):
 
 
 class Flag(IntFlag):
-    NEGATED = 1
-    MODAL = 2
+    NEGATED = phrase.NEGATES
+    MODAL = phrase.HEDGES
     PASSIVE = 4
-    COMPOUND = 8  # the word before the dependent is a noun of the same phrase
-    BEFORE_OF = 16  # the dependent is followed by "of"
+    COMPOUND = phrase.COMPOUNDS  # the word before the dependent is a noun of the same phrase
+    BEFORE_OF = phrase.FOLLOWS_WITH_OF  # the dependent is followed by "of"
 
 
-# The role of each relation; a subject's depends on whether there is an object.
-_ROLE_OF = np.array(
-    [
-        Role.SUBJECT,
-        Role.INTRANSITIVE_SUBJECT,
-        Role.OBJECT,
-        Role.SUBJECT,
-        Role.OBJECT,
-        Role.INDIRECT_OBJECT,
-        Role.PREPOSITIONAL_OBJECT,
-        Role.IS_NOUN,
-    ]
-)
+_ROLES = {
+    relation.SUBJECT: Role.INTRANSITIVE_SUBJECT,
+    relation.PASSIVE_SUBJECT: Role.OBJECT,
+    relation.AGENT: Role.SUBJECT,
+    relation.OBJECT: Role.OBJECT,
+    relation.INDIRECT_OBJECT: Role.INDIRECT_OBJECT,
+    relation.OBLIQUE: Role.PREPOSITIONAL_OBJECT,
+    relation.COMPLEMENT: Role.IS_NOUN,
+}
+# Kernels compile faster with plain numbers than with enums.
+_ROLE_OF = np.array([_ROLES.get(each, -1) for each in range(relation.RELATION_COUNT)])
 _SUBJECT, _ADJECTIVE, _IS_ADJECTIVE = map(int, (Role.SUBJECT, Role.ADJECTIVE, Role.IS_ADJECTIVE))
-_PASSIVE, _COMPOUND, _BEFORE_OF = map(int, (Flag.PASSIVE, Flag.COMPOUND, Flag.BEFORE_OF))
+_PASSIVE, _OF_NOUN = int(Flag.PASSIVE), int(Flag.COMPOUND | Flag.BEFORE_OF)
 
 
 class Links(NamedTuple):
@@ -118,82 +113,66 @@ def _write_links(
     links: NDArray[np.int32],
     sureness: NDArray[np.float32],
 ) -> int:
-    """Turn each verb's pairs and each phrase's adjectives into links, and return their number."""
-    count = first = mood = 0
-    for at in range(phrase.MARGIN, len(phrases) - phrase.MARGIN):
-        kind, head = phrases[at, phrase.KIND], phrases[at, phrase.HEAD]
-        if phrase.QUANTITY <= kind < phrase.TO:
-            sure = _SURE_OF_ADJECTIVE
-            for position in range(head - 1, phrases[at, phrase.START] - 1, -1):
-                tag = tags[position]
-                if 0 < tag < _FIRST_NOUN and tags[position - 1] != _HYPHEN:
-                    links[count, ROLE], links[count, MARKER] = _ADJECTIVE, -1
-                    links[count, HEAD], links[count, DEPENDENT] = position, head
-                    links[count, FLAGS] = (
-                        phrases[at, phrase.MOOD] // phrase.DENIES
-                        | _COMPOUND * (_FIRST_NOUN <= tags[head - 1] <= _LAST_NOUN)
-                        | _BEFORE_OF * (phrases[at + 1, phrase.KIND] == phrase.OF)
-                    )
-                    sureness[count] = sure
-                    count += 1
-                elif _FIRST_NOUN <= tag <= _LAST_NOUN:
-                    sure = _SURE_BEFORE_COMPOUND
-                elif tag != _COMMA and tag != _CONJUNCTION:
-                    break
+    """Turn each phrase's adjectives and each verb's pairs into links, and return their number."""
+    count = end = mood = 0
+    for at in range(len(phrases)):
+        kind, head, flags = (
+            phrases[at, phrase.KIND],
+            phrases[at, phrase.HEAD],
+            phrases[at, phrase.FLAGS],
+        )
         if kind < phrase.TO:
-            mood *= kind != phrase.EDGE
+            mood = flags & phrase.MOOD if kind == phrase.EDGE else mood
+            for position in range(phrases[at, phrase.MODIFIERS], head * (kind >= phrase.QUANTITY)):
+                if 0 < tags[position] <= _LAST_ADJECTIVE:
+                    links[count, ROLE], links[count, MARKER], links[count, FLAGS] = (
+                        _ADJECTIVE,
+                        -1,
+                        flags,
+                    )
+                    links[count, HEAD], links[count, DEPENDENT] = position, head
+                    sureness[count] = (
+                        _SURE_BEFORE_COMPOUND if flags & phrase.COMPOUNDS else _SURE_OF_ADJECTIVE
+                    )
+                    count += 1
             continue
-        # A verb without a tense takes the mood of the verb before: "Can stones eat?"
-        opener = tags[phrases[at, phrase.START]]
-        mood *= opener == _BASE or _GERUND <= opener <= _PARTICIPLE or opener == _TO
-        mood |= phrases[at, phrase.MOOD]
-        end, found, subject, verb_mood = first, 0, 0, mood
+        mood = (mood if flags & phrase.TENSELESS else 0) | flags & phrase.MOOD
+        first, subject, found, flags = end, -1, 0, mood
         while end < len(pairs) and pairs[end, relation.VERB] == at:
-            found |= 1 << pairs[end, relation.RELATION]
-            verb_mood |= phrases[pairs[end, relation.ARGUMENT], phrase.MOOD]
-            if pairs[end, relation.RELATION] == relation.SUBJECT and subject == 0:
-                subject = end + 1
+            related = pairs[end, relation.RELATION]
+            found |= 1 << related
+            flags |= phrases[pairs[end, relation.ARGUMENT], phrase.FLAGS] & phrase.NEGATES
+            if related == relation.SUBJECT and subject < 0:
+                subject = end
             end += 1
-        particle = -1
-        for other in range(at + 1, at + 3):
-            if phrases[other, phrase.KIND] == phrase.PARTICLE:
-                particle = phrases[other, phrase.HEAD]
-            if not phrase.WH_WORD < phrases[other, phrase.KIND] < phrase.TO:
-                break
+        # A particle follows the verb or its object.
+        after = at + 1 + (phrase.WH_WORD < phrases[at + 1, phrase.KIND] < phrase.TO)
         for pair in range(first, end):
-            related, other = pairs[pair, relation.RELATION], pairs[pair, relation.ARGUMENT]
-            role, predicate, marker = _ROLE_OF[related], head, particle
-            sure = pairs[pair, relation.PER_MILLE] / 1000
+            related, noun = pairs[pair, relation.RELATION], pairs[pair, relation.ARGUMENT]
+            role, predicate, sure = _ROLE_OF[related], at, pairs[pair, relation.PER_MILLE] / 1000
+            marker = noun - 1 if related == relation.OBLIQUE else after
+            marker_kind = phrases[marker, phrase.KIND]
+            if related == relation.COMPLEMENT:
+                if subject < 0:
+                    continue
+                if phrases[noun, phrase.WORD] >> phrase.CLASS_BITS <= _LAST_ADJECTIVE:
+                    role = _IS_ADJECTIVE
+                predicate, marker, noun = noun, at, pairs[subject, relation.ARGUMENT]
+                sure *= pairs[subject, relation.PER_MILLE] / 1000
+            elif related == relation.OBLIQUE:
+                if not phrase.PREPOSITION <= marker_kind <= phrase.OF:
+                    continue
+            elif marker_kind != phrase.PARTICLE:
+                marker = 0
             if related == relation.SUBJECT and found >> relation.OBJECT & 1:
                 role = _SUBJECT
-            elif related == relation.OBLIQUE:
-                if not phrase.PREPOSITION <= phrases[other - 1, phrase.KIND] <= phrase.OF:
-                    continue
-                marker = phrases[other - 1, phrase.HEAD]
-            elif related == relation.COMPLEMENT:
-                if subject == 0:
-                    continue
-                predicate, marker = phrases[other, phrase.HEAD], head
-                if tags[predicate] < _FIRST_NOUN:
-                    role = _IS_ADJECTIVE
-                other = pairs[subject - 1, relation.ARGUMENT]
-                sure *= pairs[subject - 1, relation.PER_MILLE] / 1000
-            noun = phrases[other, phrase.HEAD]
-            links[count, ROLE], links[count, MARKER] = role, marker
-            links[count, HEAD], links[count, DEPENDENT] = predicate, noun
-            links[count, FLAGS] = (
-                verb_mood // phrase.DENIES
-                | _PASSIVE * (relation.PASSIVE_SUBJECT <= related <= relation.AGENT)
-                | _COMPOUND
-                * (
-                    noun > phrases[other, phrase.START]
-                    and _FIRST_NOUN <= tags[noun - 1] <= _LAST_NOUN
-                )
-                | _BEFORE_OF * (phrases[other + 1, phrase.KIND] == phrase.OF)
-            )
+            links[count, ROLE], links[count, HEAD] = role, phrases[predicate, phrase.HEAD]
+            links[count, DEPENDENT] = phrases[noun, phrase.HEAD]
+            links[count, MARKER] = phrases[marker, phrase.HEAD] if marker else -1
+            passive = _PASSIVE * (relation.PASSIVE_SUBJECT <= related <= relation.AGENT)
+            links[count, FLAGS] = flags | passive | phrases[noun, phrase.FLAGS] & _OF_NOUN
             sureness[count] = sure
             count += 1
-        first = end
     return count
 
 
@@ -205,8 +184,8 @@ class RoleFinder:
         classes = stored.array("word_classes", np.uint8)
         self._classes = dict(zip(stored.strings("words"), classes.tolist(), strict=False))
         self._categories = stored.array("categories", np.uint8, 2)
-        self._moves = stored.array("moves", np.uint8, 3)
-        self._templates = stored.array("templates", np.uint8, 2)
+        self._moves = stored.array("moves", np.int16, 3)
+        self._templates = stored.array("templates", np.int64, 2)
         self._weights = stored.array("weights", np.int64, 2)
         self._validate(classes)
 
@@ -220,18 +199,14 @@ class RoleFinder:
         require(
             moves.shape[::2] == (phrase.KIND_COUNT, 2)
             and categories.max() < moves.shape[1]
-            and moves[:, :, 0].max() < phrase.KIND_COUNT
-            and (moves[:, 0] == (phrase.EDGE, phrase.STARTS)).all(),
+            and np.isin(moves[:, :, 0], range(phrase.KIND_COUNT)).all()
+            and (moves[:, 0] == (phrase.EDGE, phrase.STARTS | phrase.HEADS)).all(),
             "the phrase automaton leads outside its states",
         )
         require(
-            self._templates.shape[1] == relation.CUES_PER_TEMPLATE
-            and self._templates.max(initial=0) < len(relation.CUES),
-            "a role template names no cue",
-        )
-        require(
-            features.bit_count() == 1 and self._weights.shape[1] == 2,
-            "the role weights have the wrong shape",
+            features.bit_count() == 1
+            and (self._weights.shape[1], self._templates.shape[1]) == (2, 3),
+            "the role weights or their templates have the wrong shape",
         )
 
     def __reduce__(self) -> tuple[type["RoleFinder"], tuple[Stored]]:
@@ -256,16 +231,17 @@ class RoleFinder:
         rejected_too: bool = False,
     ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The phrases, and the pairs of them that are related. Training needs the rejected too."""
-        phrases = np.zeros((len(sequence) + 2 * phrase.MARGIN, phrase.PHRASE_COLUMNS), np.int32)
-        last = phrase.group_phrases(
+        phrases = np.zeros((len(sequence) + 2 * phrase.MARGIN, phrase.COLUMN_COUNT), np.int32)
+        end = phrase.group_phrases(
             sequence, tags, word_classes, self._categories, self._moves, phrases
         )
+        phrases = phrases[: end + phrase.MARGIN]
         most = relation.REACH_LEFT + relation.REACH_RIGHT if rejected_too else relation.MAX_PER_VERB
-        pairs = np.empty((most * last + 1, relation.FEATURES + len(self._templates)), np.int32)
+        pairs = np.empty((most * end + 1, relation.FEATURES + len(self._templates)), np.int32)
         least = 0 if rejected_too else _LEAST_PER_MILLE
-        cues = np.zeros(len(relation.CUES), np.int64)
-        count = relation.relate(phrases, last, self._templates, self._weights, least, cues, pairs)
-        return phrases[: last + phrase.MARGIN + 1], pairs[:count]
+        return phrases, pairs[
+            : relation.relate(phrases, self._templates, self._weights, least, pairs)
+        ]
 
     def find(
         self, sequence: NDArray[np.int32], tags: NDArray[np.uint8], word_classes: NDArray[np.uint8]

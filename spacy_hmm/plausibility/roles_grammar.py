@@ -182,8 +182,7 @@ _CONTINUES = {
     phrase.GET: {"participle": phrase.PASSIVE},
 }
 
-_MOODS = {"not": phrase.DENIES, "no": phrase.DENIES, "nobody": phrase.DENIES}
-_MOODS["modal"] = phrase.HEDGES
+_MOODS = {**dict.fromkeys(["not", "no", "nobody"], phrase.NEGATES), "modal": phrase.HEDGES}
 
 
 def lexicon() -> dict[str, int]:
@@ -207,18 +206,24 @@ def category_table() -> NDArray[np.uint8]:
 
 
 def _move(state: int, category: str) -> tuple[int, int]:
-    mood = _MOODS.get(category, 0)
+    action = _MOODS.get(category, 0)
     if category in ("adverb", "not"):
-        return state, mood
-    if category in _CONTINUES.get(state, {}):
-        is_head = category not in ("comma", "conjunction", "hyphen", "possessive", "of")
-        return _CONTINUES[state][category], phrase.HEADS * is_head | mood
-    return _STARTS.get(category, phrase.MARK), phrase.STARTS | mood
+        return state, action
+    if category not in _CONTINUES.get(state, {}):
+        action |= phrase.STARTS | phrase.HEADS
+        action |= phrase.FOLLOWS_WITH_OF * (category == "of")
+        action |= phrase.TENSELESS * (category in ("to", "base", "gerund", "participle"))
+        return _STARTS.get(category, phrase.MARK), action
+    closes = category in ("hyphen", "possessive", "of")
+    action |= phrase.CLOSES_MODIFIERS * (closes or state == phrase.HYPHENATED)
+    action |= phrase.HEADS * (not closes and category not in ("comma", "conjunction"))
+    action |= phrase.COMPOUNDS * (state in _NOMINAL.values() and category in _NOMINAL)
+    return _CONTINUES[state][category], action
 
 
-def move_table() -> NDArray[np.uint8]:
+def move_table() -> NDArray[np.int16]:
     """[state, category, 2] the next state and the action."""
     states = range(phrase.KIND_COUNT)
     return np.array(
-        [[_move(state, name) for name in _CATEGORY_NAMES] for state in states], np.uint8
+        [[_move(state, name) for name in _CATEGORY_NAMES] for state in states], np.int16
     )

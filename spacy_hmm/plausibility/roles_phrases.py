@@ -15,15 +15,21 @@ QUANTITY, NOUNS, NAME = range(17, 20)
 TO, MODAL, DO, HAVE, BE, GET, ACTIVE, PASSIVE = range(20, 28)
 KIND_COUNT = 28
 
-# What a token does to the phrase at hand. A token that starts a phrase is also its head so far.
-STARTS, HEADS, DENIES, HEDGES = 1, 2, 4, 8
+# What a token does besides changing the state. The first three become flags of its phrase, and the
+# fourth of the phrase before; they have the values of the links' flags.
+NEGATES, HEDGES, COMPOUNDS, FOLLOWS_WITH_OF = 1, 2, 8, 16
+STARTS, HEADS = 32, 64
+CLOSES_MODIFIERS = 128  # adjectives up to here describe another noun: "the old man's car"
+TENSELESS = 256  # a verb group that takes the mood of the one before: "Can stones eat?"
+MOOD = NEGATES | HEDGES
 
-# Columns of a phrase. OPENER and SYMBOL say what its first token and its head are.
-KIND, START, HEAD, OPENER, SYMBOL, MOOD, ROLE_HELD, HELD_BY = range(8)
-PHRASE_COLUMNS = 8
+# Columns of a phrase. OPENER and WORD hold the tag and class of its first token and of its head.
+KIND, START, MODIFIERS, HEAD, OPENER, WORD, FLAGS, HELD = range(8)
+COLUMN_COUNT = 8
+CLASS_BITS = 6
 
 # Empty phrases at both ends, so that looking at a phrase's neighbours needs no bounds check.
-MARGIN = 3
+MARGIN = 2
 
 
 @kernel
@@ -32,10 +38,10 @@ def group_phrases(
     tags: NDArray[np.uint8],
     word_classes: NDArray[np.uint8],
     categories: NDArray[np.uint8],
-    moves: NDArray[np.uint8],
+    moves: NDArray[np.int16],
     phrases: NDArray[np.int32],
 ) -> int:
-    """Run the automaton, and return the index of the last phrase: the last BOUNDARY.
+    """Run the automaton, and return the number of phrases, the first margin included.
 
     sequence, tags: [position].
     word_classes: [word row].
@@ -43,18 +49,23 @@ def group_phrases(
     moves: [state, category, 2] the next state and the action.
     phrases: [position + 2 * MARGIN, column], zeroed.
     """
-    last = MARGIN - 1
+    last, state = MARGIN - 1, EDGE
     for position in range(len(sequence)):
-        tag, word_class = tags[position], word_classes[sequence[position]]
-        category = categories[tag, word_class] * (sequence[position] != BOUNDARY)
-        state = phrases[last, KIND]
-        action = moves[state, category, 1]
-        symbol = tag * 256 + word_class
+        row = sequence[position]
+        tag, word_class = tags[position] * (row != BOUNDARY), word_classes[row]
+        category = categories[tag, word_class] * (row != BOUNDARY)
+        state, action = moves[state, category, 0], moves[state, category, 1]
+        flags = phrases[last, FLAGS]
         if action & STARTS:
-            last += 1
-            phrases[last, START], phrases[last, OPENER] = position, symbol
-        if action & (STARTS | HEADS):
-            phrases[last, HEAD], phrases[last, SYMBOL] = position, symbol
-        phrases[last, KIND] = moves[state, category, 0]
-        phrases[last, MOOD] |= action & (DENIES | HEDGES)
-    return last
+            phrases[last, FLAGS] = flags | action & FOLLOWS_WITH_OF
+            last, flags = last + 1, 0
+            phrases[last, START] = phrases[last, MODIFIERS] = position
+            phrases[last, OPENER] = tag << CLASS_BITS | word_class
+        if action & HEADS:
+            flags &= ~COMPOUNDS
+            phrases[last, HEAD], phrases[last, WORD] = position, tag << CLASS_BITS | word_class
+        if action & CLOSES_MODIFIERS:
+            phrases[last, MODIFIERS] = position + 1
+        phrases[last, KIND] = state
+        phrases[last, FLAGS] = flags | action & (MOOD | COMPOUNDS | TENSELESS)
+    return last + 1

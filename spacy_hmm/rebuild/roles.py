@@ -14,29 +14,38 @@ from ..plausibility import roles_grammar as grammar
 from ..plausibility import roles_phrases as phrase
 from ..plausibility import roles_relations as relation
 from ..plausibility.roles import BUNDLED, KIND, RoleFinder
-from .roles_trees import Trees, read_trees
+from .roles_parses import annotations, parse_sample
+from .roles_trees import Trees, join, read_treebank
 
+# A cue of the verb's context is marked "v."; every template also has the direction.
 TEMPLATES = [
-    "distance kind before",
-    "distance verb kind",
-    "distance noun after",
-    "distance verb_kind verb_opener",
-    "between verbs_between verb_opener",
-    "between verbs_between before",
-    "between held before_verb",
-    "found distance before",
-    "found verbs_between held verb_opener",
-    "verbs_between word_before verb_kind",
-    "verbs_between before second_before held",
-    "distance word_after before",
-    "distance before_verb second_before_verb verb_opener",
-    "distance verb after_verb found",
-    "distance opener verb_kind",
-    "distance verb word_after",
+    "distance kind before after",
+    "distance v.tag v.class kind",
+    "distance tag class",
+    "distance v.kind v.opener before",
+    "between verbs_between v.opener",
+    "between verbs_between before kind",
+    "between held v.before",
+    "found distance before held",
+    "found verb_passed held v.opener",
+    "verbs_between word_before v.kind found",
+    "verb_passed before second_before held",
+    "distance word_after before v.kind",
+    "distance v.before v.second_before v.opener",
+    "v.tag v.class v.after found verbs_between",
+    "distance opener v.kind found",
+    "distance v.class word_after",
 ]
 FEATURE_COUNT = 1 << 16
-ROUNDS = 3
 PENALTY = 1.0
+PARSED_WEIGHT = 0.4  # of an example from the parser, against one from the treebank
+
+
+def _mask(widths: dict[str, int], cues: list[str], prefix: str = "") -> int:
+    mask = 0
+    for name, width in widths.items():
+        mask = mask << width | (prefix + name in cues) * ((1 << width) - 1)
+    return mask
 
 
 def _finder(weights: NDArray[np.float64]) -> RoleFinder:
@@ -44,17 +53,18 @@ def _finder(weights: NDArray[np.float64]) -> RoleFinder:
     # Adding the same amount to all of a feature's weights changes no probability.
     steps = np.rint((weights - weights.min(axis=1, keepdims=True)) * relation.STEPS_PER_NAT)
     steps = np.minimum(steps, relation.FIELD_MASK // len(TEMPLATES))
-    templates = np.zeros((len(TEMPLATES), relation.CUES_PER_TEMPLATE), np.uint8)
-    for row, template in zip(templates, TEMPLATES, strict=True):
-        cues = [relation.CUES.index(cue) for cue in template.split()]
-        row[: len(cues)] = cues
+    context, path = relation.CONTEXT_CUES, relation.PATH_CUES
+    templates = [
+        (_mask(context, cues, "v."), _mask(context, cues), _mask(path, cues))
+        for cues in map(str.split, TEMPLATES)
+    ]
     lexicon = grammar.lexicon()
     arrays = {
         "words": storage.pack_strings(lexicon),
         "word_classes": np.array(list(lexicon.values()), np.uint8),
         "categories": grammar.category_table(),
         "moves": grammar.move_table(),
-        "templates": templates,
+        "templates": np.array(templates, np.int64),
         "weights": steps.astype("<u2").view("<i8"),
     }
     return RoleFinder(storage.Stored(KIND, {}, arrays))
@@ -75,10 +85,11 @@ def _examples(finder: RoleFinder, trees: Trees) -> tuple[NDArray[np.int32], NDAr
     return pairs[:, relation.FEATURES :].copy(), np.array(labels)
 
 
-def _fit(
-    features: NDArray[np.int32], labels: NDArray[np.int64], start: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """Multinomial logistic regression with a Gaussian prior."""
+def _fit(sources: list[tuple[Trees, float]], start: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Multinomial logistic regression with a Gaussian prior, on weighted sources."""
+    examples = [_examples(_finder(start), trees) for trees, _ in sources]
+    features, labels = map(np.concatenate, zip(*examples, strict=True))
+    counts = np.repeat([weight for _, weight in sources], [len(each) for each, _ in examples])
     used, columns = np.unique(features, return_inverse=True)
     ends = np.arange(0, features.size + 1, features.shape[1])
     design = csr_array((np.ones(features.size), columns.ravel(), ends))
@@ -91,7 +102,8 @@ def _fit(
         log_probabilities = log_softmax(design @ weights, axis=1)
         errors = np.exp(log_probabilities)
         errors[right] -= 1
-        loss = PENALTY / 2 * np.square(weights).sum() - log_probabilities[right].sum()
+        errors *= counts[:, None]
+        loss = PENALTY / 2 * np.square(weights).sum() - log_probabilities[right] @ counts
         return loss, ((design.T @ errors + PENALTY * weights) * scale).ravel()
 
     first = (start[used] / scale).ravel()
@@ -103,20 +115,23 @@ def _fit(
     return weights
 
 
-def train(trees: Trees) -> RoleFinder:
+def train(treebank: Trees, parsed: Trees) -> RoleFinder:
     """Some cues are the finder's own earlier choices, so each round learns from the last's."""
     weights = np.zeros((FEATURE_COUNT, relation.RELATION_COUNT))
-    for _ in range(ROUNDS):
-        weights = _fit(*_examples(_finder(weights), trees), weights)
+    for sources in [[(treebank, 1.0)]] * 2 + [[(treebank, 1.0), (parsed, PARSED_WEIGHT)]] * 2:
+        weights = _fit(sources, weights)
     return _finder(weights)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("treebank", type=Path, help="en_ewt's training file")
+    parser.add_argument("corpus", type=Path, help="the folder of plain text")
     parser.add_argument("--output", type=Path, default=BUNDLED)
     arguments = parser.parse_args()
-    storage.save(train(read_trees(arguments.treebank)).stored, arguments.output)
+    treebank = join(read_treebank(arguments.treebank))
+    parsed = join(annotations(parse_sample(arguments.corpus)))
+    storage.save(train(treebank, parsed).stored, arguments.output)
 
 
 if __name__ == "__main__":

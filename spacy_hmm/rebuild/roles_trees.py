@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import conllu
 import numpy as np
 from numpy.typing import NDArray
-from smart_open import open as open_compressed
 
 from ..plausibility import roles_relations as relation
 from ..plausibility.roles import PENN_TAGS
+from ..text import read_lines
 from ..words import BOUNDARY, normalise
 
 _RELATIONS = {
@@ -24,20 +24,33 @@ _RELATIONS = {
     "iobj": relation.INDIRECT_OBJECT,
 }
 
-Edge = tuple[int, int]
+Edge = tuple[int, int]  # the verb and its argument
+Edges = dict[Edge, int]  # to their relation
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """A sentence, whose words are numbered from 1."""
+
+    words: list[str]
+    tags: list[str]
+    names: list[int]  # for each word, the head of the name that it is part of, or else itself
+    stated: Edges  # in the basic tree, with relative pronouns resolved
+    shared: Edges = field(default_factory=dict)  # only in the enhanced graph
+    implied: Edges = field(default_factory=dict)  # in neither: the noun that a participle describes
 
 
 @dataclass(frozen=True)
 class Trees:
-    """A treebank as one sequence. Edges are (verb, argument) positions."""
+    """Annotated sentences as one sequence. Words are numbered by position."""
 
     words: list[str]
     sequence: NDArray[np.int32]
     tags: NDArray[np.uint8]
-    stated: dict[Edge, int]  # in the basic trees, with relative pronouns resolved
-    shared: dict[Edge, int]  # only in the enhanced graphs: coordination and infinitives
-    implied: dict[Edge, int]  # in neither: the noun that a participle describes
-    names: NDArray[np.int32]  # [position] the head of the name that the word is part of
+    names: list[int]
+    stated: Edges
+    shared: Edges
+    implied: Edges
 
 
 class _Tree:
@@ -94,36 +107,35 @@ class _Tree:
                 yield (index, token["head"]), voices[token["xpos"]]
 
 
-def read_trees(path: Path) -> Trees:
+def read_treebank(path: Path) -> Iterator[Annotated]:
+    for tree in map(_Tree, conllu.parse("\n".join(read_lines(path)))):
+        tokens = tree.tokens.values()
+        stated = dict(tree.stated())
+        yield Annotated(
+            words=[token["form"] for token in tokens],
+            tags=[token["xpos"] for token in tokens],
+            names=[t["head"] if t["deprel"] in ("flat", "goeswith") else t["id"] for t in tokens],
+            stated=stated,
+            shared={edge: related for edge, related in tree.shared() if edge not in stated},
+            implied=dict(tree.implied()),
+        )
+
+
+def join(sentences: Iterable[Annotated]) -> Trees:
     rows = {"": BOUNDARY}
     sequence, tags, names = [BOUNDARY], [0], [0]
-    tag_ids = {tag: index for index, tag in enumerate(PENN_TAGS)}
-    stated: dict[Edge, int] = {}
-    shared: dict[Edge, int] = {}
-    implied: dict[Edge, int] = {}
-    with open_compressed(path, encoding="utf-8") as file:
-        for tree in map(_Tree, conllu.parse_incr(file)):
-            offset = len(sequence) - 1
-            for index, token in tree.tokens.items():
-                sequence.append(rows.setdefault(token["form"], len(rows)))
-                tags.append(tag_ids.get(token["xpos"], 0))
-                in_name = token["deprel"] in ("flat", "goeswith")
-                names.append(offset + (token["head"] if in_name else index))
-            for edges, found in (
-                (stated, tree.stated()),
-                (shared, tree.shared()),
-                (implied, tree.implied()),
-            ):
-                edges.update(((offset + v, offset + a), related) for (v, a), related in found)
-            names.append(len(sequence))
-            sequence.append(BOUNDARY)
-            tags.append(0)
+    numbers = {tag: number for number, tag in enumerate(PENN_TAGS)}
+    joined: tuple[Edges, Edges, Edges] = {}, {}, {}
+    for sentence in sentences:
+        offset = len(sequence) - 1
+        sequence += [*(rows.setdefault(word, len(rows)) for word in sentence.words), BOUNDARY]
+        tags += [*(numbers.get(tag, 0) for tag in sentence.tags), 0]
+        names += [*(offset + name for name in sentence.names), 0]
+        for all_edges, edges in zip(
+            joined, (sentence.stated, sentence.shared, sentence.implied), strict=True
+        ):
+            for (verb, argument), related in edges.items():
+                all_edges[offset + verb, offset + argument] = related
     return Trees(
-        normalise(rows),
-        np.array(sequence, np.int32),
-        np.array(tags, np.uint8),
-        stated,
-        {edge: related for edge, related in shared.items() if edge not in stated},
-        implied,
-        np.array(names, np.int32),
+        normalise(rows), np.array(sequence, np.int32), np.array(tags, np.uint8), names, *joined
     )
