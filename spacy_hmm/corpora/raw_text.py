@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from typing import cast
 
 import numpy as np
+import spacy
 from numpy.typing import NDArray
 from spacy.attrs import ORTH, SPACY
 from spacy.strings import StringStore
@@ -13,6 +14,7 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from ..errors import SpacyHmmError
 from ..hashing import KeyIndex
 from ..ngram.fields import EMPTY_HASH, Fields, unpack_words
 from ..text import Progress, StrPath, expand
@@ -24,6 +26,16 @@ Words = tuple[list[str], NDArray[np.int32]]
 _RARE_SPACE = re.compile(r"[^\S \n]")
 _MOST_CHUNKS = 1 << 19
 _CHUNKS_PER_DOC = 20_000
+
+
+def load_tokenizer(lang: str) -> Callable[[str], Doc]:
+    try:
+        return spacy.blank(lang).tokenizer
+    except ImportError as error:
+        raise SpacyHmmError(
+            f"spaCy has no tokenizer for {lang!r} here. Give a language code such as en or pt, or "
+            f"tokenise the text yourself and use --pretokenized. spaCy says: {error}"
+        ) from None
 
 
 def _tokenises_chunks_alone(tokenizer: object) -> bool:
@@ -106,7 +118,7 @@ class RawTextSplitter:
 
     def _split_lines(self, lines: list[str]) -> Words:
         vocab = self._tokenizer("").vocab
-        # Outside a memory zone, the pipeline would keep every word of the corpus. Zones cannot nest.
+        # Outside a memory zone, the pipeline would keep every word. Zones cannot nest.
         with nullcontext() if vocab.in_memory_zone else vocab.memory_zone():
             arrays = [self._tokenizer(line).to_array([ORTH, SPACY]) for line in lines]
             orths, spaces = np.concatenate(arrays).T.copy()

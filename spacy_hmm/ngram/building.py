@@ -16,7 +16,7 @@ from .fields import select_words
 from .kneser_ney import adjust_counts, word_counts, write_trie
 from .model import NgramModel
 from .pruning import Histogram, cutoffs_by_order, fit_budget
-from .runs import Run, Scratch, merge
+from .runs import Run, Scratch
 from .trie import CONTEXT, ENTRY, MAX_ORDER
 from .vocabulary import Vocabulary, stored_bytes
 
@@ -68,7 +68,7 @@ class Settings:
 
 def _merge_exact(tally: Tally, rows: int) -> tuple[Run, Histogram]:
     run, counts = Run(), Histogram()
-    for block in merge(tally.exact, rows):
+    for block in tally.merged(tally.exact, rows):
         run.append(block)
         counts.add(block.column(COUNT))
     del tally.exact  # frees its disk space
@@ -91,7 +91,7 @@ def _write_exact(tally: Tally, run: Run, cutoff: int) -> Stored:
 
 def estimate(tally: Tally, settings: Settings) -> NgramModel:
     """The model of a closed tally, which is used up."""
-    if not any(run.rows for runs in tally.ngrams.values() for run in runs):
+    if not tally.highest_order:
         raise SpacyHmmError("There are no words to count. Check that the input is not empty.")
     exact, exact_counts = _merge_exact(tally, settings.rows)
     levels = adjust_counts(tally, settings.order, settings.rows)

@@ -1,17 +1,18 @@
 """Counting: each shard of a corpus is counted on its own, and the counts are gathered on disk."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..text import Progress
 from ..words import BOUNDARY, normalise
 from .exact import BOUNDARY_KEY, trigram_hashes, word_keys
 from .fields import encode, hash_joined, hash_words, join_words, select_words
-from .runs import Run, Runs
-from .sorting import Block, figures, sort_and_sum, sum_sorted
+from .runs import Run, Runs, merge
+from .sorting import Block, figures, sort_and_sum, sum_sorted, whole_contexts
 from .vocabulary import END_MARK, START_MARK, UNKNOWN, UNKNOWN_MARK, GrowingVocabulary
 
 MARKS = {START_MARK: BOUNDARY, END_MARK: BOUNDARY, UNKNOWN_MARK: UNKNOWN}
@@ -120,10 +121,15 @@ class Tally:
         self.ngrams: defaultdict[int, Runs] = defaultdict(Runs)
         self.exact = Runs()
         self.word_count = 0
+        self.progress: Progress | None = None  # is told of the n-grams merged
         # What earlier pruning, or the cut-off of count files, took out.
         self.exact_cutoff = 1
         self.hidden_unigrams = 0
         self.hidden_spectra: dict[int, list[int]] = {}
+
+    @property
+    def highest_order(self) -> int:
+        return max((order for order, runs in self.ngrams.items() if runs.rows), default=0)
 
     def add(self, shard: Shard) -> None:
         numbers = self.vocabulary.add(*shard.words)
@@ -133,6 +139,13 @@ class Tally:
             self.exact.add(shard.exact)
             self.word_count += int(shard.exact.values.sum())
 
+    def merged(self, runs: Sequence[Run], rows: int) -> Iterator[Block]:
+        """Runs as one, in blocks of whole contexts."""
+        for block in whole_contexts(merge(runs, rows), rows):
+            yield block
+            if self.progress:
+                self.progress(block.rows)
+
     def close(self) -> None:
         """After the last shard: from now on the runs give word ids."""
         ids = self.vocabulary.ids()
@@ -141,8 +154,7 @@ class Tally:
                 run.ids = ids
 
 
-def add_shortened(runs: Runs, contexts: Run, block: Block, counts: NDArray[np.int64]) -> None:
-    """Pass what sorted n-grams say of their suffixes and their contexts down one order."""
-    runs.add(sort_and_sum(Block(block.keys[:, 1:], figures(counts, counts - 1))))
-    sums = sum_sorted(block.keys[:, :-1], figures(counts))
-    contexts.append(Block(sums.keys, figures(0, 0, sums.values[:, 0])))
+def sum_contexts(ngrams: NDArray[np.uint32], counts: NDArray[np.int64]) -> Block:
+    """The contexts of sorted n-grams, with the sums of their counts as CONTINUED."""
+    sums = sum_sorted(ngrams[:, :-1], figures(counts))
+    return Block(sums.keys, figures(0, 0, sums.column(COUNT)))

@@ -77,7 +77,7 @@ def trigram_hashes(keys: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray
 
 
 class ExactRule:
-    """The counts of the rule's trigrams. Those seen less than `count_cutoff` times may be missing."""
+    """The counts of the rule's trigrams. Those rarer than `count_cutoff` may be missing."""
 
     def __init__(self, stored: Stored) -> None:
         self.stored = stored

@@ -117,7 +117,7 @@ def _split_fields(
     for i in range(len(text)):
         byte = text[i]
         if byte > SPACE or not (
-            byte == SPACE or byte == NEWLINE or byte == TAB or byte == RETURN or byte == 0  # noqa: SIM109
+            byte == SPACE or byte == NEWLINE or byte == TAB or byte == RETURN or byte == 0
         ):
             state = _add_byte(state, byte)
             continue

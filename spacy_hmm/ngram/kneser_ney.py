@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..storage import Stored
-from .counting import CONTINUED, COUNT, HIDDEN, REPEATS, Tally, add_shortened
+from .counting import CONTINUED, COUNT, HIDDEN, REPEATS, Tally, sum_contexts
 from .pruning import Histogram
-from .runs import Run, Scratch, merge
-from .sorting import Block, figures, whole_contexts
+from .runs import Run, Scratch
+from .sorting import Block, figures, sort_and_sum
 from .trie import CONTEXT, ENTRY, as_words, check_size
 from .vocabulary import RESERVED_WORDS
 
@@ -65,15 +65,16 @@ def adjust_counts(tally: Tally, order: int, rows: int) -> list[Level]:
     tally.ngrams[1].add(Block(word_ids, np.zeros((len(word_ids), 1), np.int64)))
     levels = []
     for length in range(order, 0, -1):
-        level = Level()
-        contexts = tally.ngrams[length - 1].start()
-        for block in whole_contexts(merge(tally.ngrams.pop(length, []), rows), rows):
+        level, below = Level(), tally.ngrams[length - 1]
+        contexts = below.start()
+        for block in tally.merged(tally.ngrams.pop(length, []), rows):
             adjusted = block.column(COUNT) - block.column(REPEATS)
             # No n-gram is rarer than one that holds it, so pruning never takes a part from a whole.
             counts = np.maximum(block.column(COUNT), block.column(CONTINUED))
             if length > 1:
                 np.maximum(counts, 1, out=counts)
-                add_shortened(tally.ngrams[length - 1], contexts, block, counts)
+                below.add(sort_and_sum(Block(block.keys[:, 1:], figures(counts, counts - 1))))
+                contexts.append(sum_contexts(block.keys, counts))
             level.counts.add(counts)
             level.spectrum += _spectrum(adjusted)
             as_context = [block.column(CONTINUED) > 0, block.column(HIDDEN)] * (length < order)
@@ -89,7 +90,7 @@ def word_counts(unigrams: Level) -> NDArray[np.int64]:
     return counts
 
 
-def _sum_contexts(
+def _context_sums(
     block: Block, kept: NDArray[np.bool_], discounts: NDArray[np.float32]
 ) -> NDArray[np.float64]:
     """[context, 3]: its n-grams kept, their total, and what discounts and pruning free of that."""
@@ -136,7 +137,7 @@ def write_trie(tally: Tally, levels: list[Level], cutoffs: list[int]) -> Stored:
         row, first = starts[level], starts[level + 1]
         for block in ngrams.run.blocks():
             kept = block.column(_COUNT) >= cutoffs[level] if level else kept_words
-            sums_here.write(_sum_contexts(block, kept, discounts[level]))
+            sums_here.write(_context_sums(block, kept, discounts[level]))
             hidden_spectra[level] += _spectrum(block.column(_ADJUSTED)[~kept])
             if level < order - 1:
                 continued = np.flatnonzero(block.column(_IS_CONTEXT))

@@ -100,6 +100,10 @@ class Runs(list[Run]):
         super().__init__()
         self._scratch = Scratch()
 
+    @property
+    def rows(self) -> int:
+        return sum(run.rows for run in self)
+
     def start(self) -> Run:
         self.append(Run(self._scratch))
         return self[-1]

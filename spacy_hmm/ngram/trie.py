@@ -209,16 +209,16 @@ class Trie:
             require(not self.has_counts or values.min() >= 0, "a count is negative")
         require(not self.has_counts or contexts["total"].min() > 0, "a context has no count")
 
-    def find(self, ids: NDArray[np.int32]) -> NDArray[np.int64]:
+    def find(self, ids: NDArray[np.int32], order: int | None = None) -> NDArray[np.int64]:
         """[order, position] the row of the n-gram that ends there, or -1."""
-        rows = np.empty((self.order, len(ids)), np.int64)
+        rows = np.empty((order or self.order, len(ids)), np.int64)
         if len(ids):
             searches = np.empty((min(len(ids), _WINDOW), 5), np.int64)
             _find_rows(self.entries, self.contexts, self.sizes[0], ids, rows, searches)
         return rows
 
     def score(self, rows: NDArray[np.int64]) -> Scores:
-        """Scores from the result of `find`, or from its lowest orders."""
+        """Scores from the result of `find`."""
         scores = np.empty((2, rows.shape[1]), np.float32)
         scores[:, :1] = self.has_counts  # a probability of 1
         matched = np.zeros(rows.shape[1], np.uint8)

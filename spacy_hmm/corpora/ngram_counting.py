@@ -1,0 +1,110 @@
+"""Counting the n-grams of files: one map over shards, on any executor, gathered for one merge.
+
+Shards travel to the workers and counts travel back, so workers need no shared disk.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from ..ngram.building import Settings
+from ..ngram.counting import Shard, Tally, count_sequence
+from ..ngram.fields import Fields, join_blocks
+from ..text import Progress, StrPath, read_blocks, source_name
+from ..workers import Task, map_in_order
+from .counts import parse_counts
+from .shards import SHARD_SIZE, text_shards
+
+# Working memory for each character of a shard, and for each chunk that a tokenizer remembers.
+_BYTES_PER_CHARACTER = 80
+_BYTES_PER_CHUNK = 1500
+
+_per_thread = threading.local()
+
+
+@dataclass(frozen=True)
+class Job:
+    """Where the counting runs, and how files are read.
+
+    executor: None counts in this process.
+    workers: how many shards the executor counts at once.
+    """
+
+    executor: Executor | None = None
+    workers: int = 1
+    encoding: str | None = None
+    progress: Progress | None = None
+
+    def memory_each(self, memory: int) -> int:
+        # This process holds a shard or its counts for each worker too.
+        return memory // (self.workers + 1) if self.executor else memory
+
+    def shard_size(self, memory: int) -> int:
+        return max(1, min(SHARD_SIZE, self.memory_each(memory) // _BYTES_PER_CHARACTER))
+
+
+class _CountLines(NamedTuple):
+    text: str
+    file: str
+    first_line: int
+
+
+def _count_pretokenized(text: str, order: int, lowercase: bool) -> Shard:
+    return count_sequence(*Fields.split(text.encode()).types(), order=order, lowercase=lowercase)
+
+
+def _count_raw(text: str, order: int, lowercase: bool, lang: str, most_chunks: int) -> Shard:
+    from .raw_text import RawTextSplitter, load_tokenizer  # only raw text needs spaCy
+
+    if getattr(_per_thread, "settings", None) != (lang, most_chunks):
+        _per_thread.split = RawTextSplitter(load_tokenizer(lang), most_chunks)
+        _per_thread.settings = lang, most_chunks
+    return count_sequence(*_per_thread.split(text), order=order, lowercase=lowercase)
+
+
+def _count_lines(lines: _CountLines, lowercase: bool) -> Shard:
+    return parse_counts(*lines, lowercase=lowercase)
+
+
+def _tally(
+    count: Callable[[Task], Shard], tasks: Iterable[Task], job: Job, lowercase: bool
+) -> Tally:
+    tally = Tally(lowercase=lowercase)
+    if job.executor:
+        shards = map_in_order(job.executor, count, tasks, window=job.workers + 1)
+    else:
+        shards = map(count, tasks)
+    for shard in shards:
+        tally.add(shard)
+    vars(_per_thread).clear()
+    tally.close()
+    return tally
+
+
+def count_text(
+    files: Iterable[StrPath], settings: Settings, job: Job, *, lang: str | None, lowercase: bool
+) -> Tally:
+    """Count text that the tokenizer of `lang` splits, or with None, a sentence of tokens a line."""
+    count = partial(_count_pretokenized, order=settings.order, lowercase=lowercase)
+    if lang is not None:
+        most_chunks = job.memory_each(settings.memory) // _BYTES_PER_CHUNK
+        count = partial(_count_raw, **count.keywords, lang=lang, most_chunks=most_chunks)
+    shards = text_shards(files, job.shard_size(settings.memory), job.encoding, job.progress)
+    return _tally(count, shards, job, lowercase)
+
+
+def sum_count_files(
+    files: Iterable[StrPath], settings: Settings, job: Job, *, lowercase: bool
+) -> Tally:
+    """Sum what count files state. `completing.complete` makes that fit for estimation."""
+
+    def shards() -> Iterator[_CountLines]:
+        for file in files:
+            blocks = read_blocks(file, encoding=job.encoding, progress=job.progress)
+            for first_line, text in join_blocks(blocks, job.shard_size(settings.memory)):
+                yield _CountLines(text, source_name(file), first_line)
+
+    return _tally(partial(_count_lines, lowercase=lowercase), shards(), job, lowercase)
