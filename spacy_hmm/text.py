@@ -7,9 +7,10 @@ import lzma
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 from .errors import InputError
@@ -105,7 +106,7 @@ def read_blocks(
     *,
     encoding: str | None = None,
     progress: Progress | None = None,
-) -> Iterator[tuple[int, str]]:
+) -> Generator[tuple[int, str], None, None]:
     """Blocks of about `size` bytes of whole lines, each with the number of its first line.
 
     Every line ends in "\\n". A pipe or a terminal gives smaller blocks, as soon as lines arrive.
@@ -160,3 +161,16 @@ def _undecodable(error: UnicodeError, encoding: str, name: str, number: int) -> 
         "or name its encoding, as in --encoding cp1252"
     )
     return InputError(name, number, cause)
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only if the block ends without an error."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".saving-", dir=target.parent) as scratch:
+        staged = Path(scratch, target.name)
+        yield staged
+        with staged.open("r+b") as file:
+            os.fsync(file.fileno())
+        staged.replace(target)

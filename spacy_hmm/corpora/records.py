@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..text import StrPath, read_lines, source_name
 
 _SEPARATORS = ("\t", ",", ";", "|")
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_QUOTED = re.compile(r'"(?:[^"]|"")+"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _EXCEL_SEPARATOR_HINT = re.compile(r"sep=.")
 
@@ -86,7 +86,11 @@ def _header(
 def _table_records(
     lines: Iterable[tuple[int, str]], separator: str, header: list[str], name: str
 ) -> Iterator[Record]:
-    rows = _tsv_rows(lines) if separator == "\t" else _csv_rows(lines, separator, name)
+    rows = (
+        ((number, split_unquoting(line, separator)) for number, line in lines)
+        if separator == "\t"
+        else _csv_rows(lines, separator, name)
+    )
     width = max(position for position, key in enumerate(header, 1) if key)
     for number, cells in rows:
         cells = [cell.strip() for cell in cells]
@@ -101,12 +105,12 @@ def _table_records(
         yield Record(dict(zip(header, cells, strict=False)), name, number)
 
 
-def _tsv_rows(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
+def split_unquoting(line: str, separator: str) -> list[str]:
     """Spreadsheets quote TSV cells and scripts do not, so only a wholly quoted cell is unquoted."""
-    for number, line in lines:
-        cells = line.split("\t")
-        quoted = zip(cells, map(_QUOTED.fullmatch, cells), strict=True)
-        yield number, [match[1].replace('""', '"') if match else cell for cell, match in quoted]
+    return [
+        cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
+        for cell in line.split(separator)
+    ]
 
 
 def _csv_rows(

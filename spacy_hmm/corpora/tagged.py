@@ -2,12 +2,14 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from itertools import tee
+from itertools import chain, islice, tee
 
 from ..errors import InputError
 from .annotated import NO_FEATURES, UNIVERSAL_TAGS, Sentence, Word, is_feature_list
+from .records import split_unquoting
 
 _SEPARATORS = ("\t", " ", ",", ";", "|")
+_ADD_A_HEADER = "make the first row a header that names the word and tag columns"
 _HEADINGS = {
     **dict.fromkeys(["word", "words", "token", "tokens", "form", "text"], "text"),
     **dict.fromkeys(["tag", "tags", "xpos", "label", "pos_tag", "pos tag"], "tag"),
@@ -48,7 +50,16 @@ def parse_columns(lines: Iterable[str], name: str, sample: list[str]) -> Iterato
     most of `sample`, the file's first lines.
     """
     separator = max(_SEPARATORS, key=lambda mark: sum(mark in line.strip() for line in sample))
-    return _with_universal_tags(_column_sentences(lines, name, separator))
+    ahead, sentences = tee(_column_sentences(lines, name, separator))
+    _check_tags_are_few(list(islice(chain.from_iterable(ahead), len(sample))), name)
+    return _with_universal_tags(sentences)
+
+
+def _check_tags_are_few(words: list[Word], name: str) -> None:
+    tags = len({word.tag for word in words})
+    if tags > 60 and tags > 0.85 * len({word.text for word in words}):
+        cause = f"the tag column seems to hold words or lemmas; {_ADD_A_HEADER}"
+        raise InputError(name, None, cause)
 
 
 def _column_sentences(lines: Iterable[str], name: str, separator: str) -> Iterator[Sentence]:
@@ -90,7 +101,7 @@ def _cells(line: str, separator: str, name: str, number: int) -> list[str]:
     if separator == " ":
         return line.split()
     if separator in "\t|":
-        cells = line.split(separator)
+        cells = split_unquoting(line, separator)
     else:
         try:
             cells = next(csv.reader([line], delimiter=separator, strict=True), [])
@@ -100,11 +111,11 @@ def _cells(line: str, separator: str, name: str, number: int) -> list[str]:
 
 
 def _default_headings(cells: list[str], name: str, number: int) -> list[str]:
-    if len(cells) < 2:
-        cause = "this is neither CoNLL-U, word/TAG pairs, nor a token followed by its tag"
+    if len(cells) < 2 or not cells[1]:
+        cause = "this is neither CoNLL-U, word/TAG pairs, a header, nor a token and its tag"
         raise InputError(name, number, cause)
     if len(cells) > 2 and cells[0] in ("0", "1"):
-        cause = "the first column seems to count; add a header that names the word and tag columns"
+        cause = f"the first column seems to count; {_ADD_A_HEADER}"
         raise InputError(name, number, cause)
     return ["text", "tag"] + [""] * (len(cells) - 2)
 

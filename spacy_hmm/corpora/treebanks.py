@@ -1,14 +1,15 @@
 """Annotated files of any supported format, as Docs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from pathlib import Path
 
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ..errors import InputError, SpacyHmmError
-from ..text import StrPath, expand, format_suffix, open_binary, read_lines, source_name
+from ..text import StrPath, expand, format_suffix, open_binary, read_lines, replacing, source_name
 from .annotated import Sentence, make_doc
 from .conllu import parse_conllu
 from .tagged import is_slashed, parse_columns, parse_slashed
@@ -70,3 +71,11 @@ def _read_docbin(path: StrPath, vocab: Vocab) -> Iterator[Doc]:
     except (ValueError, KeyError, TypeError, IndexError, AssertionError):
         cause = "this is not a whole DocBin file; convert the treebank again"
         raise InputError(source_name(path), None, cause) from None
+
+
+def write_docs(docs: Iterable[Doc], path: Path) -> int:
+    """Write a `.spacy` file, all or nothing, and return the number of its words."""
+    docbin = DocBin(docs=docs)
+    with replacing(path) as staged:
+        docbin.to_disk(staged)
+    return sum(map(len, docbin.tokens))

@@ -1,0 +1,87 @@
+"""Checked Docs as text."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..drawing.lettering import printable
+from ..drawing.report import marked_pieces
+from .inputs import Passage
+from .json_lines import opening, to_json
+from .streaming import Output
+
+_RED, _GREEN, _RED_UNDERLINED, _PLAIN = "\x1b[31m", "\x1b[32m", "\x1b[1;4;31m", "\x1b[0m"
+_JSON_KEYS = ("plausibility", "is_plausible", "spans")
+_INDENT = " " * len("0.00 implausible  ")
+
+
+def verdict_lines(
+    text: str,
+    plausibility: float | None,
+    is_plausible: bool,
+    offsets: Iterable[tuple[int, int]],
+    reasons: Iterable[str],
+    colour: bool,
+) -> str:
+    """The score, the verdict and the text, with the words at fault marked; then the reasons."""
+    # Rounded down, so that 0.499 does not seem to reach a threshold of 0.5.
+    score = "   -" if plausibility is None else f"{math.floor(plausibility * 100) / 100:.2f}"
+    verdict = f"{score} plausible  " if is_plausible else f"{score} implausible"
+    if colour:
+        verdict = f"{_GREEN if is_plausible else _RED}{verdict}{_PLAIN}"
+    if is_plausible:
+        return f"{verdict}  {printable(text)}\n"
+    before, after = (_RED_UNDERLINED, _PLAIN) if colour else ("[", "]")
+    marked = "".join(
+        f"{before}{printable(piece)}{after}" if is_marked else printable(piece)
+        for piece, is_marked in marked_pieces(text, offsets)
+    )
+    return f"{verdict}  {marked}\n" + "".join(f"{_INDENT}{printable(r)}\n" for r in reasons)
+
+
+def _faults(doc: Doc) -> list[dict[str, Any]]:
+    return [fault for sentence in doc._.sentence_scores for fault in sentence["faults"]]
+
+
+class CheckFormatter:
+    def __init__(
+        self, nlp: Language, format: str, keep: bool | None, to_terminal: bool, colour: bool
+    ) -> None:
+        self._write = {"text": self._text, "jsonl": self._jsonl, "lines": self._line}[format]
+        self._keep = keep
+        self._to_terminal = to_terminal
+        self._colour = colour
+
+    def __call__(self, passages: list[Passage], docs: list[Doc]) -> Output:
+        verdicts = [not doc.spans["implausible"] for doc in docs]
+        lines = [
+            self._write(passage, doc, is_plausible)
+            for passage, doc, is_plausible in zip(passages, docs, verdicts, strict=True)
+            if self._keep in (None, is_plausible)
+        ]
+        return Output("".join(lines), len(docs), verdicts.count(False))
+
+    def _line(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
+        return (printable(passage.line) if self._to_terminal else passage.line) + "\n"
+
+    def _text(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
+        faults = [] if is_plausible else _faults(doc)
+        offsets = [(fault["start"], fault["end"]) for fault in faults]
+        reasons = [fault["message"] for fault in faults]
+        plausibility = doc._.plausibility
+        return verdict_lines(
+            passage.text, plausibility, is_plausible, offsets, reasons, self._colour
+        )
+
+    def _jsonl(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
+        plausibility = doc._.plausibility
+        score = "null" if plausibility is None else f"{plausibility:.7g}"
+        if is_plausible:
+            rest = '"is_plausible": true, "spans": []'
+        else:
+            spans = [{"text": passage.text[f["start"] : f["end"]], **f} for f in _faults(doc)]
+            rest = f'"is_plausible": false, "spans": {to_json(spans)}'
+        return f'{opening(passage, _JSON_KEYS)}, "plausibility": {score}, {rest}}}\n'

@@ -1,0 +1,83 @@
+"""The `evaluate` command."""
+
+import json
+import re
+from contextlib import closing
+from enum import Enum
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import SpacyHmmError
+from ..text import STDIN, StrPath, expand, format_suffix, read_blocks
+from . import options, write
+
+
+class Component(str, Enum):
+    tagger = "tagger"
+    checker = "checker"
+
+
+def evaluate(
+    paths: Annotated[
+        list[str],
+        Argument(
+            metavar="PATH...",
+            help="Treebanks for the tagger; labelled sentences or pairs for the checker.",
+        ),
+    ],
+    model: options.Model = None,
+    component: Annotated[
+        Component | None, Option(help="What to evaluate. By default, what the files suit.")
+    ] = None,
+    false_alarm_rate: Annotated[
+        float,
+        Option(
+            min=0, max=0.999, help="Find the threshold that flags this share of good sentences."
+        ),
+    ] = 0.05,
+    method: options.CheckerMethod = None,
+    threshold: options.Threshold = None,
+    syntactic_words: options.SyntacticWords = False,
+    encoding: options.Encoding = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Measure the tagger or the checker against annotated files."""
+    files = expand(paths)
+    suited = {component} if component else {_component_for(file, encoding) for file in files}
+    if len(suited) > 1:
+        raise SpacyHmmError(
+            "Some of these files suit the tagger and some the checker. Evaluate them separately, "
+            "or say which is meant with --component."
+        )
+
+    from . import checker_figures, tagger_figures
+    from .pipelines import CHECKER, TAGGER, Recipe
+
+    if suited == {Component.tagger}:
+        nlp = Recipe(model, TAGGER).load()
+        figures = tagger_figures.measure(nlp, files, syntactic_words, encoding)
+        describe = tagger_figures.describe
+    else:
+        nlp = Recipe(model, CHECKER, method, threshold).load()
+        figures = checker_figures.measure(nlp, files, false_alarm_rate, encoding)
+        describe = checker_figures.describe
+    write(json.dumps(figures, indent=2) + "\n" if as_json else describe(figures))
+
+
+def _component_for(file: StrPath, encoding: str | None) -> Component:
+    if file == STDIN:
+        raise SpacyHmmError("To evaluate on standard input, add --component tagger or checker.")
+    suffix = format_suffix(file)
+    if suffix in (".spacy", ".conllu"):
+        return Component.tagger
+    with closing(read_blocks(file, encoding=encoding)) as blocks:
+        first_line = next(blocks, (1, ""))[1].lstrip().partition("\n")[0].lower()
+    names = set(re.split(r'[\s,;|"]+', first_line))
+    if first_line.startswith('{"') or {"text", "label"} <= names or {"good", "bad"} <= names:
+        return Component.checker
+    # A table of tokens has short cells, and a table of sentences does not.
+    is_tokens = len(names) <= 2 or bool(names & {"word", "token", "form"})
+    if suffix in (".jsonl", ".ndjson", ".json") or (suffix in (".csv", ".tsv") and not is_tokens):
+        return Component.checker
+    return Component.tagger

@@ -1,0 +1,100 @@
+"""The text that `tag`, `check` and `explain` are given, in blocks of lines."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ..corpora.passages import TextSource
+from ..corpora.records import Record
+from ..errors import InputError, SpacyHmmError
+from ..text import STDIN, Progress, expand, read_blocks
+from . import note
+
+_BLOCK_BYTES = 1 << 16
+
+
+class Passage(NamedTuple):
+    text: str
+    line: str  # as it was in the file
+    record: Record | None
+    number: int  # of the line, counted on through all the files
+
+
+@dataclass(frozen=True)
+class Block:
+    """Lines that a worker parses, annotates and formats by itself."""
+
+    source: TextSource
+    lines: list[str]
+    first_line: int
+    lines_in_earlier_files: int = 0
+
+    def passages(self, max_length: int) -> list[Passage]:
+        """The lines that are not blank."""
+        passages = []
+        for number, line in enumerate(self.lines, self.first_line):
+            if line and not line.isspace():
+                text, record = self.source.parse(line, number)
+                if len(text) > max_length:
+                    cause = f"the text is longer than this pipeline's {max_length:,} characters"
+                    raise InputError(self.source.name, number, cause)
+                passages.append(Passage(text, line, record, self.lines_in_earlier_files + number))
+        return passages
+
+
+class Inputs:
+    """Arguments, then files; standard input if there are neither."""
+
+    def __init__(
+        self,
+        texts: list[str] | None,
+        files: list[str] | None,
+        field: str | None,
+        encoding: str | None,
+    ) -> None:
+        self._texts = texts or []
+        self._files = expand(files or ([] if texts else [STDIN]))
+        self._field = field
+        self._encoding = encoding
+        for text in self._texts:
+            _check_argument(text)
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether someone types the input, so that a progress bar would get in the way."""
+        return not self._files or (STDIN in self._files and sys.stdin.isatty())
+
+    @property
+    def size(self) -> int | None:
+        """Bytes on disk, unless a pipe makes that unknown."""
+        if any(file == STDIN or not Path(file).is_file() for file in self._files):
+            return None
+        return sum(Path(file).stat().st_size for file in self._files)
+
+    def blocks(self, progress: Progress | None = None) -> Iterator[Block]:
+        if self._texts:
+            yield Block(TextSource("the arguments", self._field), self._texts, 1)
+        earlier = len(self._texts)
+        for file in self._files:
+            if file == STDIN and sys.stdin.isatty():
+                note("Type one passage a line, and Ctrl-D to end.")
+            source = TextSource.of(file, self._field)
+            count = 0
+            blocks = read_blocks(file, _BLOCK_BYTES, encoding=self._encoding, progress=progress)
+            for first_line, text in blocks:
+                lines = text[:-1].split("\n")
+                yield Block(source, lines, first_line, earlier)
+                count += len(lines)
+            earlier += count
+
+
+def _check_argument(text: str) -> None:
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise SpacyHmmError(
+            f"The argument {text!r} is not valid text in this terminal's encoding. "
+            "Put it in a file, and use --file with --encoding."
+        )
+    if "." in text and " " not in text and len(text) < 256 and Path(text).is_file():
+        note(f"Taking {text} as a sentence. To read that file, use --file {text}")

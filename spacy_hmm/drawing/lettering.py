@@ -1,0 +1,45 @@
+"""Users' text as it is shown: how wide it is, which way it runs, and without live controls."""
+
+import re
+import unicodedata
+
+# Terminals obey these, XML forbids most, and the last two ranges reorder the text around them.
+CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ufffe\uffff\u2028-\u202e\u2066-\u2069]")
+
+
+def escape_control(match: re.Match[str]) -> str:
+    """The escape that JSON would read back as this character."""
+    return f"\\u{ord(match[0]):04x}"
+
+
+def printable(text: str) -> str:
+    """One line of text, with each control character but tab written as its escape."""
+    return text if text.isprintable() else CONTROLS.sub(escape_control, text)
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def display_width(text: str) -> int:
+    """Terminal cells: two for a wide East Asian character, none for a combining mark."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        2 if unicodedata.east_asian_width(character) in "WF" else 1
+        for character in text
+        if unicodedata.category(character) not in ("Mn", "Me", "Cf")
+    )
+
+
+def is_right_to_left(text: str) -> bool:
+    """Whether most of the letters belong to a script such as Arabic or Hebrew."""
+    directions = [unicodedata.bidirectional(character) for character in text]
+    return directions.count("R") + directions.count("AL") > directions.count("L")
+
+
+def percent(probability: float) -> str:
+    """Rounded, but never to a certainty that the model does not have."""
+    if 0 < probability < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= probability < 1 else f"{probability:.0%}"

@@ -1,0 +1,91 @@
+"""The state diagram of a hidden Markov model."""
+
+import cmath
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..errors import SpacyHmmError
+from .lettering import printable, shorten
+from .picture import Picture, render
+
+MAX_STATES = 24
+_LISTED_EMISSIONS = 8
+
+# Pixels. A point is a complex number, so that turning is multiplying.
+_RADIUS = 40
+_SPACING = 230
+_MARGIN = 135
+_TURN = cmath.rect(1, 0.35)
+
+Table = Mapping[str, Mapping[str, float]]
+
+
+class _Arrow(NamedTuple):
+    """A cubic curve, and where its label goes."""
+
+    points: tuple[complex, complex, complex, complex]
+    label_at: complex
+    probability: float
+
+    @property
+    def head(self) -> list[complex]:
+        *_, control, tip = self.points
+        back = (control - tip) / abs(control - tip) * 12
+        return [tip, tip + back * _TURN, tip + back / _TURN]
+
+
+def draw_states(start: Mapping[str, float], transitions: Table, emissions: Table) -> Picture:
+    """The states in a ring, an arrow for each possible transition, and a table of emissions."""
+    states = list(transitions)
+    if len(states) > MAX_STATES:
+        raise SpacyHmmError(
+            f"A diagram of {len(states)} states would be unreadable; the limit is {MAX_STATES}. "
+            "Draw the trellis of a sequence instead."
+        )
+    ring = _SPACING / 2 / math.sin(math.pi / len(states)) if len(states) > 1 else 0
+    outward = {s: -cmath.rect(1, 2 * math.pi * i / len(states)) for i, s in enumerate(states)}
+    centres = {state: ring * direction for state, direction in outward.items()}
+    arrows = [
+        _loop(centres[source], outward[source], probability)
+        if source == target
+        else _curve(centres[source], centres[target], probability)
+        for source, row in transitions.items()
+        for target, probability in row.items()
+        if probability > 0
+    ]
+    xs, ys = [c.real for c in centres.values()], [c.imag for c in centres.values()]
+    above = _MARGIN if len(states) > 2 else _MARGIN / 2
+    box = min(xs) - _MARGIN, min(ys) - above, max(xs) - min(xs) + 2 * _MARGIN
+    html = render(
+        "states",
+        box=(*box, max(ys) - min(ys) + 2 * above),
+        radius=_RADIUS,
+        nodes=[(state, shorten(printable(state), 10), centres[state]) for state in states],
+        arrows=arrows,
+        rows=[(s, start.get(s, 0.0), *_likeliest(emissions[s])) for s in states],
+    )
+    return Picture(html, "States")
+
+
+def _curve(source: complex, target: complex, probability: float) -> _Arrow:
+    """Bent to one side, so that the arrow back stays apart."""
+    along = (target - source) / abs(target - source)
+    first, last = source + _RADIUS * along / _TURN, target - _RADIUS * along * _TURN
+    bend = -1j * along * 22
+    controls = first + (last - first) / 3 + bend, last - (last - first) / 3 + bend
+    # Off the middle, where the arrows across the ring meet.
+    return _Arrow((first, *controls, last), first + (last - first) * 0.4 + bend * 0.75, probability)
+
+
+def _loop(centre: complex, outward: complex, probability: float) -> _Arrow:
+    near, far = _RADIUS * outward, 2.6 * _RADIUS * outward
+    offsets = near / _TURN, far / _TURN**1.5, far * _TURN**1.5, near * _TURN
+    first, second, third, last = (centre + offset for offset in offsets)
+    return _Arrow((first, second, third, last), centre + far * 0.95, probability)
+
+
+def _likeliest(row: Mapping[str, float]) -> tuple[list[tuple[str, float]], int]:
+    """The likeliest emissions, and how many more are possible."""
+    possible = sorted((item for item in row.items() if item[1] > 0), key=lambda item: -item[1])
+    return possible[:_LISTED_EMISSIONS], max(len(possible) - _LISTED_EMISSIONS, 0)
