@@ -166,7 +166,7 @@ def _undecodable(error: UnicodeError, encoding: str, name: str, number: int) -> 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """A file to write, which takes the place of `path` only if the block ends without an error."""
-    target = Path(path)
+    target = Path(path).resolve()  # a link stays a link
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".saving-", dir=target.parent) as scratch:
         staged = Path(scratch, target.name)

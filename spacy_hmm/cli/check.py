@@ -42,7 +42,7 @@ def check(
     encoding: options.Encoding = None,
     workers: options.Workers = 1,
 ) -> None:
-    """Say whether each line makes sense, and which words are at fault."""
+    """Say whether each line makes sense, and if not, why."""
     inputs = Inputs(texts, files, field, encoding)
 
     from .check_formats import CheckFormatter

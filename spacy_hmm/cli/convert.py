@@ -13,7 +13,7 @@ from . import note, options
 def convert(
     paths: Annotated[
         list[str],
-        Argument(metavar="PATH...", help="CoNLL-U, word/TAG or column files, or their folders."),
+        Argument(metavar="PATH", help="CoNLL-U, word/TAG or column files, or their folders."),
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .spacy to write.")],
     sentences_per_doc: Annotated[
@@ -22,7 +22,7 @@ def convert(
     syntactic_words: options.SyntacticWords = False,
     encoding: options.Encoding = None,
 ) -> None:
-    """Convert annotated files to one .spacy file, keeping their real text."""
+    """Convert annotated files to one .spacy file."""
     if output.suffix != ".spacy" or output.is_dir():
         raise SpacyHmmError(
             f"The output is {output}, but spaCy only reads a file whose name ends in .spacy. "

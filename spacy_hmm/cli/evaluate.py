@@ -22,7 +22,7 @@ def evaluate(
     paths: Annotated[
         list[str],
         Argument(
-            metavar="PATH...",
+            metavar="PATH",
             help="Treebanks for the tagger; labelled sentences or pairs for the checker.",
         ),
     ],

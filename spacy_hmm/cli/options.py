@@ -14,7 +14,7 @@ class Method(str, Enum):
 
 Texts = Annotated[
     list[str] | None,
-    Argument(metavar="[TEXT]...", help="Sentences. Without them or --file, reads standard input."),
+    Argument(metavar="TEXT", help="Sentences. Without them or --file, reads standard input."),
 ]
 Files = Annotated[
     list[str] | None,

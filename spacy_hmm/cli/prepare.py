@@ -32,7 +32,7 @@ def prepare(
     ] = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Write the data and the config with which `spacy train` trains both components."""
+    """Write the data and the config for `spacy train`."""
     from .workflow import Sources, prepare_training, verify_assets
 
     if project:
