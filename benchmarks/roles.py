@@ -5,6 +5,7 @@ python benchmarks/roles.py TREEBANKS/en_ewt/test.conllu.xz
 
 import argparse
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,7 @@ def predicted_tags(trees):
     edges = np.flatnonzero(trees.sequence == BOUNDARY)
     docs = [
         Doc(nlp.vocab, words=words, sent_starts=[True] + [False] * (len(words) - 1))
-        for start, end in zip(edges, edges[1:], strict=False)
+        for start, end in pairwise(edges)
         if (words := [trees.words[row] for row in trees.sequence[start + 1 : end]])
     ]
     ids = {tag: index for index, tag in enumerate(PENN_TAGS)}

@@ -54,8 +54,44 @@ def make_hmm_tagger(
     return HmmTagger(nlp.vocab, name, estimator=estimator, overwrite=overwrite, scorer=scorer)
 
 
-@Language.factory("semantic_checker", default_config={"method": "full", "threshold": 0.5})
-def make_semantic_checker(nlp: Language, name: str, method: str, threshold: float) -> Pipe:
+@spacy.registry.scorers("spacy_hmm.checker_scorer.v1")
+def make_checker_scorer() -> Scorer:
+    from .checker_scores import score_plausibility
+
+    return score_plausibility
+
+
+@Language.factory(
+    "semantic_checker",
+    assigns=[
+        "doc.spans",
+        "doc._.plausibility",
+        "doc._.is_plausible",
+        "doc._.sentence_scores",
+        "doc._.perplexity",
+        "span._.plausibility",
+        "token._.surprisal",
+    ],
+    default_config={
+        "method": "full",
+        "threshold": 0.5,
+        "scorer": {"@scorers": "spacy_hmm.checker_scorer.v1"},
+    },
+    # Most dev sets have no plausibility labels, so these take no part in choosing the best model.
+    default_score_weights={
+        "plausibility_acc": None,
+        "plausibility_p": None,
+        "plausibility_r": None,
+        "plausibility_f": None,
+        "plausibility_auc": None,
+        "plausibility_pair_acc": None,
+        "plausibility_confusion": None,
+        "perplexity": None,
+    },
+)
+def make_semantic_checker(
+    nlp: Language, name: str, method: str, threshold: float, scorer: Scorer | None
+) -> Pipe:
     from .checker import SemanticChecker
 
-    return SemanticChecker(nlp.vocab, name, method=method, threshold=threshold)
+    return SemanticChecker(nlp.vocab, name, method=method, threshold=threshold, scorer=scorer)

@@ -34,10 +34,11 @@ _LAST_ADJECTIVE = PENN_TAGS.index("JJS")
 
 # Columns of a link.
 ROLE, HEAD, DEPENDENT, MARKER, FLAGS = range(5)
+_LINK = np.dtype([(name, np.int32) for name in ("role", "head", "dependent", "marker", "flags")])
 
 _LEAST_PER_MILLE = 400
 # How often, in en_ewt's training trees, an adjective belongs to the last noun of its phrase.
-_SURE_OF_ADJECTIVE, _SURE_BEFORE_COMPOUND = 0.97, 0.7
+_SURE_OF_ADJECTIVE, _SURE_IN_COMPOUND = 0.97, 0.7
 
 
 class Role(IntEnum):
@@ -108,72 +109,75 @@ class Links(NamedTuple):
 @kernel
 def _write_links(
     tags: NDArray[np.uint8],
-    phrases: NDArray[np.int32],
-    pairs: NDArray[np.int32],
-    links: NDArray[np.int32],
+    phrases: NDArray[np.void],
+    pairs: NDArray[np.void],
+    links: NDArray[np.void],
     sureness: NDArray[np.float32],
 ) -> int:
     """Turn each phrase's adjectives and each verb's pairs into links, and return their number."""
     count = end = mood = 0
     for at in range(len(phrases)):
-        kind, head, flags = (
-            phrases[at, phrase.KIND],
-            phrases[at, phrase.HEAD],
-            phrases[at, phrase.FLAGS],
-        )
+        own = phrases[at]
+        kind, flags = own["kind"], own["flags"]
         if kind < phrase.TO:
             mood = flags & phrase.MOOD if kind == phrase.EDGE else mood
-            for position in range(phrases[at, phrase.MODIFIERS], head * (kind >= phrase.QUANTITY)):
-                if 0 < tags[position] <= _LAST_ADJECTIVE:
-                    links[count, ROLE], links[count, MARKER], links[count, FLAGS] = (
-                        _ADJECTIVE,
-                        -1,
-                        flags,
-                    )
-                    links[count, HEAD], links[count, DEPENDENT] = position, head
-                    sureness[count] = (
-                        _SURE_BEFORE_COMPOUND if flags & phrase.COMPOUNDS else _SURE_OF_ADJECTIVE
-                    )
-                    count += 1
+            for position in range(own["modifiers"], own["head"] * (kind >= phrase.QUANTITY)):
+                link = links[count]
+                link["role"], link["marker"], link["flags"] = _ADJECTIVE, -1, flags
+                link["head"], link["dependent"] = position, own["head"]
+                sureness[count] = (
+                    _SURE_IN_COMPOUND if flags & phrase.COMPOUNDS else _SURE_OF_ADJECTIVE
+                )
+                count += 0 < tags[position] <= _LAST_ADJECTIVE
             continue
+
+        # What holds for all of this verb's links.
         mood = (mood if flags & phrase.TENSELESS else 0) | flags & phrase.MOOD
-        first, subject, found, flags = end, -1, 0, mood
-        while end < len(pairs) and pairs[end, relation.VERB] == at:
-            related = pairs[end, relation.RELATION]
-            found |= 1 << related
-            flags |= phrases[pairs[end, relation.ARGUMENT], phrase.FLAGS] & phrase.NEGATES
-            if related == relation.SUBJECT and subject < 0:
+        first, subject, has_object, flags = end, -1, False, mood
+        while end < len(pairs) and pairs[end]["verb"] == at:
+            pair = pairs[end]
+            has_object |= pair["relation"] == relation.OBJECT
+            flags |= phrases[pair["argument"]]["flags"] & phrase.NEGATES
+            if pair["relation"] == relation.SUBJECT and subject < 0:
                 subject = end
             end += 1
-        # A particle follows the verb or its object.
-        after = at + 1 + (phrase.WH_WORD < phrases[at + 1, phrase.KIND] < phrase.TO)
-        for pair in range(first, end):
-            related, noun = pairs[pair, relation.RELATION], pairs[pair, relation.ARGUMENT]
-            role, predicate, sure = _ROLE_OF[related], at, pairs[pair, relation.PER_MILLE] / 1000
-            marker = noun - 1 if related == relation.OBLIQUE else after
-            marker_kind = phrases[marker, phrase.KIND]
-            if related == relation.COMPLEMENT:
+        particle = phrases[at + 1 + (phrase.WH_WORD < phrases[at + 1]["kind"] < phrase.TO)]
+
+        for index in range(first, end):
+            pair = pairs[index]
+            related, noun, sure = (
+                pair["relation"],
+                phrases[pair["argument"]],
+                pair["per_mille"] / 1000,
+            )
+            role, head = _ROLE_OF[related], own["head"]
+            marker = particle["head"] if particle["kind"] == phrase.PARTICLE else -1
+            if related == relation.SUBJECT and has_object:
+                role = _SUBJECT
+            elif related == relation.OBLIQUE:
+                preposition = phrases[pair["argument"] - 1]
+                if not phrase.PREPOSITION <= preposition["kind"] <= phrase.OF:
+                    continue
+                marker = preposition["head"]
+            elif related == relation.COMPLEMENT:
                 if subject < 0:
                     continue
-                if phrases[noun, phrase.WORD] >> phrase.CLASS_BITS <= _LAST_ADJECTIVE:
-                    role = _IS_ADJECTIVE
-                predicate, marker, noun = noun, at, pairs[subject, relation.ARGUMENT]
-                sure *= pairs[subject, relation.PER_MILLE] / 1000
-            elif related == relation.OBLIQUE:
-                if not phrase.PREPOSITION <= marker_kind <= phrase.OF:
-                    continue
-            elif marker_kind != phrase.PARTICLE:
-                marker = 0
-            if related == relation.SUBJECT and found >> relation.OBJECT & 1:
-                role = _SUBJECT
-            links[count, ROLE], links[count, HEAD] = role, phrases[predicate, phrase.HEAD]
-            links[count, DEPENDENT] = phrases[noun, phrase.HEAD]
-            links[count, MARKER] = phrases[marker, phrase.HEAD] if marker else -1
+                head, marker, pair = noun["head"], head, pairs[subject]
+                role = _IS_ADJECTIVE if tags[head] <= _LAST_ADJECTIVE else role
+                noun, sure = phrases[pair["argument"]], sure * pair["per_mille"] / 1000
             passive = _PASSIVE * (relation.PASSIVE_SUBJECT <= related <= relation.AGENT)
-            links[count, FLAGS] = flags | passive | phrases[noun, phrase.FLAGS] & _OF_NOUN
+            link = links[count]
+            link["role"], link["head"], link["dependent"] = role, head, noun["head"]
+            link["marker"], link["flags"] = marker, flags | passive | noun["flags"] & _OF_NOUN
             sureness[count] = sure
             count += 1
     return count
+
+
+class Pairs(NamedTuple):
+    phrases: NDArray[np.void]
+    pairs: NDArray[np.void]
+    features: NDArray[np.uint16]  # [pair, template], if the rejected pairs were asked for
 
 
 class RoleFinder:
@@ -191,7 +195,10 @@ class RoleFinder:
 
     def _validate(self, classes: NDArray[np.uint8]) -> None:
         categories, moves, features = self._categories, self._moves, len(self._weights)
-        require(len(self._classes) == len(classes), "the role finder's words and classes differ")
+        require(
+            len(self.stored.strings("words")) == len(classes),
+            "the role finder's words and classes differ",
+        )
         require(
             len(categories) == len(PENN_TAGS) and classes.max(initial=0) < categories.shape[1],
             "a tag or a word class has no category",
@@ -229,19 +236,19 @@ class RoleFinder:
         word_classes: NDArray[np.uint8],
         *,
         rejected_too: bool = False,
-    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    ) -> Pairs:
         """The phrases, and the pairs of them that are related. Training needs the rejected too."""
-        phrases = np.zeros((len(sequence) + 2 * phrase.MARGIN, phrase.COLUMN_COUNT), np.int32)
+        phrases = np.zeros(len(sequence) + 2 * phrase.MARGIN, phrase.PHRASE)
         end = phrase.group_phrases(
             sequence, tags, word_classes, self._categories, self._moves, phrases
         )
         phrases = phrases[: end + phrase.MARGIN]
         most = relation.REACH_LEFT + relation.REACH_RIGHT if rejected_too else relation.MAX_PER_VERB
-        pairs = np.empty((most * end + 1, relation.FEATURES + len(self._templates)), np.int32)
+        pairs = np.empty(most * end + 1, relation.PAIR)
+        features = np.empty((len(pairs) if rejected_too else 1, len(self._templates)), np.uint16)
         least = 0 if rejected_too else _LEAST_PER_MILLE
-        return phrases, pairs[
-            : relation.relate(phrases, self._templates, self._weights, least, pairs)
-        ]
+        count = relation.relate(phrases, self._templates, self._weights, least, pairs, features)
+        return Pairs(phrases, pairs[:count], features[:count])
 
     def find(
         self, sequence: NDArray[np.int32], tags: NDArray[np.uint8], word_classes: NDArray[np.uint8]
@@ -252,8 +259,8 @@ class RoleFinder:
         tags: [position] indices into PENN_TAGS.
         word_classes: [word row] from `describe`.
         """
-        phrases, pairs = self.pairs(sequence, tags, word_classes)
+        phrases, pairs, _ = self.pairs(sequence, tags, word_classes)
         table = np.empty((len(pairs) + len(sequence), FLAGS + 1), np.int32)
         sureness = np.empty(len(table), np.float32)
-        count = _write_links(tags, phrases, pairs, table, sureness)
+        count = _write_links(tags, phrases, pairs, np.frombuffer(table, _LINK), sureness)
         return Links(table[:count], sureness[:count])

@@ -18,7 +18,9 @@ WORD_CLASSES = {
     "get": "get gets got gotten getting",
     "not": "not n't nt never cannot hardly",
     "no": "no neither nobody nothing none",
-    "article": "a an the every",
+    "article": "a an the",
+    "every": "every",
+    "each": "each all last next",
     "nominative": "i he she we they",
     "accusative": "me him her us them",
     "reflexive": "myself yourself himself herself itself ourselves yourselves themselves",
@@ -46,9 +48,10 @@ WORD_CLASSES = {
     "quantity": "lot lots couple plenty bunch dozens hundreds thousands millions kind kinds sort "
     "sorts",
     "today": "today yesterday tomorrow tonight",
-    "time": "time times day days week weeks month months year years hour hours minute minutes "
-    "morning afternoon evening night weekend moment while summer winter monday tuesday "
-    "wednesday thursday friday saturday sunday way home bit",
+    "time": "time times moment while way home bit",
+    "period": "day days week weeks month months year years hour hours minute minutes",
+    "date": "morning afternoon evening night weekend summer winter autumn monday tuesday "
+    "wednesday thursday friday saturday sunday",
     "linking": "become becomes became becoming seem seems seemed remain remains remained appear "
     "appears appeared",
     "sensing": "look looks looked looking feel feels felt feeling sound sounds sounded taste "
@@ -80,7 +83,7 @@ _CATEGORIES = [
     ("adverb", "RB RBR RBS `` '' UH", ""),
     ("no", "DT", "no"),
     ("nobody", "NN", "no"),
-    ("article", "DT", "article"),
+    ("article", "DT", "article every"),
     ("article", "PRP$ WP$", ""),
     ("determiner", "DT PDT", ""),
     ("number", "CD $", ""),

@@ -23,9 +23,10 @@ CLOSES_MODIFIERS = 128  # adjectives up to here describe another noun: "the old 
 TENSELESS = 256  # a verb group that takes the mood of the one before: "Can stones eat?"
 MOOD = NEGATES | HEDGES
 
-# Columns of a phrase. OPENER and WORD hold the tag and class of its first token and of its head.
-KIND, START, MODIFIERS, HEAD, OPENER, WORD, FLAGS, HELD = range(8)
-COLUMN_COUNT = 8
+# `start`, `modifiers` and `head` are positions. `opener` and `word` hold the tag and the class of
+# the first token and of the head. `held` is the phrase's latest relation, and the verb's number.
+_FIELDS = "kind", "start", "modifiers", "head", "opener", "word", "flags", "held"
+PHRASE = np.dtype([(name, np.int32) for name in _FIELDS])
 CLASS_BITS = 6
 
 # Empty phrases at both ends, so that looking at a phrase's neighbours needs no bounds check.
@@ -39,7 +40,7 @@ def group_phrases(
     word_classes: NDArray[np.uint8],
     categories: NDArray[np.uint8],
     moves: NDArray[np.int16],
-    phrases: NDArray[np.int32],
+    phrases: NDArray[np.void],
 ) -> int:
     """Run the automaton, and return the number of phrases, the first margin included.
 
@@ -47,7 +48,7 @@ def group_phrases(
     word_classes: [word row].
     categories: [tag, word class] the automaton's input; 0 is the BOUNDARY.
     moves: [state, category, 2] the next state and the action.
-    phrases: [position + 2 * MARGIN, column], zeroed.
+    phrases: [position + 2 * MARGIN] of PHRASE, zeroed.
     """
     last, state = MARGIN - 1, EDGE
     for position in range(len(sequence)):
@@ -55,17 +56,17 @@ def group_phrases(
         tag, word_class = tags[position] * (row != BOUNDARY), word_classes[row]
         category = categories[tag, word_class] * (row != BOUNDARY)
         state, action = moves[state, category, 0], moves[state, category, 1]
-        flags = phrases[last, FLAGS]
+        phrase, word = phrases[last], tag << CLASS_BITS | word_class
         if action & STARTS:
-            phrases[last, FLAGS] = flags | action & FOLLOWS_WITH_OF
-            last, flags = last + 1, 0
-            phrases[last, START] = phrases[last, MODIFIERS] = position
-            phrases[last, OPENER] = tag << CLASS_BITS | word_class
+            phrase["flags"] |= action & FOLLOWS_WITH_OF
+            last += 1
+            phrase = phrases[last]
+            phrase["start"], phrase["modifiers"], phrase["opener"] = position, position, word
         if action & HEADS:
-            flags &= ~COMPOUNDS
-            phrases[last, HEAD], phrases[last, WORD] = position, tag << CLASS_BITS | word_class
+            phrase["head"], phrase["word"] = position, word
+            phrase["flags"] &= ~COMPOUNDS
         if action & CLOSES_MODIFIERS:
-            phrases[last, MODIFIERS] = position + 1
-        phrases[last, KIND] = state
-        phrases[last, FLAGS] = flags | action & (MOOD | COMPOUNDS | TENSELESS)
+            phrase["modifiers"] = position + 1
+        phrase["kind"] = state
+        phrase["flags"] |= action & (MOOD | COMPOUNDS | TENSELESS)
     return last + 1

@@ -11,19 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
-from .roles_phrases import (
-    COMMA,
-    CONJUNCTION,
-    EDGE,
-    HELD,
-    KIND,
-    MARGIN,
-    OPENER,
-    PREPOSITION,
-    TO,
-    WH_WORD,
-    WORD,
-)
+from .roles_phrases import COMMA, CONJUNCTION, EDGE, MARGIN, PREPOSITION, TO, WH_WORD
 
 NONE, SUBJECT, PASSIVE_SUBJECT, AGENT, OBJECT, INDIRECT_OBJECT, OBLIQUE, COMPLEMENT = range(8)
 RELATION_COUNT = 8
@@ -57,21 +45,21 @@ FIELD_MASK = 0xFFFF
 REACH_RIGHT, REACH_LEFT = 7, 18  # in phrases
 MAX_PER_VERB = 6
 
-# Columns of a pair. Its features follow.
-VERB, ARGUMENT, RELATION, PER_MILLE, FEATURES = range(5)
+# `verb` and `argument` are phrases.
+PAIR = np.dtype([(name, np.int32) for name in ("verb", "argument", "relation", "per_mille")])
 
 _SUBJECTS = 1 << SUBJECT | 1 << PASSIVE_SUBJECT
 _BARE_NOUN = 1 << WH_WORD + 1
 
 
 @subkernel
-def _context(phrases: NDArray[np.int32], at: int) -> int:
-    """The CONTEXT_CUES of a phrase."""
-    before = phrases[at - 1, KIND]
-    cues = phrases[at - 2, KIND] * (before != EDGE) << 5 | before
-    cues = (cues << 12 | phrases[at - 1, WORD]) << 5 | phrases[at, KIND]
-    cues = (cues << 12 | phrases[at, OPENER]) << 12 | phrases[at, WORD]
-    return cues << 5 | phrases[at + 1, KIND]  # type: ignore[no-any-return]
+def _context(phrases: NDArray[np.void], at: int) -> int:
+    """The CONTEXT_CUES of a phrase, none of them from another sentence."""
+    before, phrase = phrases[at - 1], phrases[at]
+    cues = phrases[at - 2]["kind"] * (before["kind"] != EDGE) << 5 | before["kind"]
+    cues = (cues << 12 | before["word"]) << 5 | phrase["kind"]
+    cues = (cues << 12 | phrase["opener"]) << 12 | phrase["word"]
+    return cues << 5 | phrases[at + 1]["kind"]  # type: ignore[no-any-return]
 
 
 @subkernel
@@ -94,24 +82,26 @@ def _likeliest(low: int, high: int) -> tuple[int, int]:
 
 @kernel
 def relate(
-    phrases: NDArray[np.int32],
+    phrases: NDArray[np.void],
     templates: NDArray[np.int64],
     weights: NDArray[np.int64],
     least_per_mille: int,
-    pairs: NDArray[np.int32],
+    pairs: NDArray[np.void],
+    features: NDArray[np.uint16],
 ) -> int:
     """Write the pairs whose relation is sure enough, and return how many there are.
 
     With `least_per_mille` 0, every pair that was considered is written, for training.
 
-    phrases: [phrase, column]. HELD is filled in.
+    phrases: [phrase]; `held` is filled in.
     templates: [template, 3] masks of the verb's context, the argument's and the path.
     weights: [feature, 2] packed; the number of features is a power of two.
-    pairs: [pair, FEATURES + template], with a row to spare.
+    pairs: [pair], with one to spare.
+    features: [pair, template] for training, or else one row that is written over.
     """
     count = verbs = 0
     for verb in range(MARGIN, len(phrases)):
-        if phrases[verb, KIND] < TO:
+        if phrases[verb]["kind"] < TO:
             continue
         verbs += 1
         of_verb = _context(phrases, verb)
@@ -120,40 +110,43 @@ def relate(
         while taken < MAX_PER_VERB:
             distance += 1
             other = verb - distance if leftwards else verb + distance
-            kind = phrases[other, KIND]
+            phrase = phrases[other]
+            kind = phrase["kind"]
             if kind == EDGE or distance > reach or (kind >= TO and not leftwards):
                 if leftwards:
                     break
                 leftwards, reach, distance, between = 1, REACH_LEFT, 0, 0
             elif kind >= TO:
-                verbs_between, passed = min(verbs_between + 1, 3), phrases[other, OPENER]
+                verbs_between, passed = min(verbs_between + 1, 3), phrase["opener"]
             elif kind < WH_WORD:
                 between |= 1 << min(kind, PREPOSITION)
             else:
-                of_argument, held = _context(phrases, other), phrases[other, HELD]
+                of_argument, held = _context(phrases, other), phrase["held"]
                 held = held and held % 8 * 4 + min(verbs - held // 8, 3)
-                path = ((phrases[other + 1, WORD] << 12 | passed) << 8 | found) << 11 | between
+                path = ((phrases[other + 1]["word"] << 12 | passed) << 8 | found) << 11 | between
                 path = (((path << 5 | held) << 3 | min(distance, 6)) << 2 | verbs_between) << 1
                 low = high = 0
+                row = min(count, len(features) - 1)
                 for template in range(len(templates)):
                     key = (of_verb & templates[template, 0]) * 0x2545F4914F6CDD1D
                     key += (of_argument & templates[template, 1]) * 0x5851F42D4C957F2D
                     key += (path & templates[template, 2] | leftwards) * 0x369DEA0F31A53F85
-                    feature = (key >> 48) + template * 4099 & len(weights) - 1
-                    pairs[count, FEATURES + template] = feature
+                    feature = np.uint64((key >> 48) + template * 4099 & len(weights) - 1)
+                    features[row, template] = feature
                     low, high = low + weights[feature, 0], high + weights[feature, 1]
                 relation, per_mille = _likeliest(low, high)
-                pairs[count, VERB], pairs[count, ARGUMENT] = verb, other
-                pairs[count, RELATION], pairs[count, PER_MILLE] = relation, per_mille
+                pair = pairs[count]
+                pair["verb"], pair["argument"] = verb, other
+                pair["relation"], pair["per_mille"] = relation, per_mille
                 count += per_mille >= least_per_mille
-                before = phrases[other - 1, KIND]
+                before = phrases[other - 1]["kind"]
                 if kind == WH_WORD:
                     between |= 1 << WH_WORD
                 elif not PREPOSITION <= before < WH_WORD:
                     between |= _BARE_NOUN
                 if relation != NONE:
                     found, taken = found | 1 << relation, taken + 1
-                    phrases[other, HELD] = verbs * 8 + relation
+                    phrase["held"] = verbs * 8 + relation
                     if leftwards and found & _SUBJECTS:
                         # Only a conjunct, or the noun of a relative clause, can still come.
                         reach = distance + 2 + (COMMA <= before <= CONJUNCTION)

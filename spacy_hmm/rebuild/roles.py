@@ -20,24 +20,21 @@ from .roles_trees import Trees, join, read_treebank
 # A cue of the verb's context is marked "v."; every template also has the direction.
 TEMPLATES = [
     "distance kind before after",
-    "distance v.tag v.class kind",
-    "distance tag class",
-    "distance v.kind v.opener before",
+    "distance v.tag v.class kind before",
+    "distance tag class found",
+    "distance class opener before",
     "between verbs_between v.opener",
     "between verbs_between before kind",
     "between held v.before",
-    "found distance before held",
-    "found verb_passed held v.opener",
+    "found verb_passed held v.kind v.tag",
     "verbs_between word_before v.kind found",
-    "verb_passed before second_before held",
-    "distance word_after before v.kind",
+    "verbs_between before second_before held distance",
+    "distance word_after v.kind",
     "distance v.before v.second_before v.opener",
-    "v.tag v.class v.after found verbs_between",
-    "distance opener v.kind found",
-    "distance v.class word_after",
+    "v.class v.after found verbs_between before",
 ]
 FEATURE_COUNT = 1 << 16
-PENALTY = 1.0
+PENALTY = 2.5
 PARSED_WEIGHT = 0.4  # of an example from the parser, against one from the treebank
 
 
@@ -70,19 +67,19 @@ def _finder(weights: NDArray[np.float64]) -> RoleFinder:
     return RoleFinder(storage.Stored(KIND, {}, arrays))
 
 
-def _examples(finder: RoleFinder, trees: Trees) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+def _examples(finder: RoleFinder, trees: Trees) -> tuple[NDArray[np.uint16], NDArray[np.int64]]:
     """The features and the right relation of every pair that the finder considers."""
     (classes,) = finder.describe(trees.words)
-    phrases, pairs = finder.pairs(trees.sequence, trees.tags, classes, rejected_too=True)
-    starts = phrases[phrase.MARGIN : -phrase.MARGIN, phrase.START]
+    phrases, pairs, features = finder.pairs(trees.sequence, trees.tags, classes, rejected_too=True)
+    starts = phrases["start"][phrase.MARGIN : -phrase.MARGIN]
     phrase_at = np.searchsorted(starts, np.arange(len(trees.sequence)), "right") + phrase.MARGIN - 1
     right = {
         (phrase_at[verb], phrase_at[argument]): related
         for (verb, argument), related in (trees.implied | trees.shared | trees.stated).items()
     }
-    considered = pairs[:, [relation.VERB, relation.ARGUMENT]].tolist()
+    considered = pairs[["verb", "argument"]].tolist()
     labels = [right.get((verb, argument), relation.NONE) for verb, argument in considered]
-    return pairs[:, relation.FEATURES :].copy(), np.array(labels)
+    return features.copy(), np.array(labels)
 
 
 def _fit(sources: list[tuple[Trees, float]], start: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,0 +1,65 @@
+"""A Doc's tags as the role finder numbers them, or an error that says which tagger to add."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.strings import StringStore, get_string_id
+
+from ..errors import SpacyHmmError
+from ..hashing import KeyIndex
+from ..plausibility.roles import PENN_TAGS
+from .batch import Batch
+from .checker_record import LENGTH_COLUMN
+
+TAG_COLUMN = LENGTH_COLUMN + 1
+
+# Other treebanks' and taggers' spellings of Penn tags.
+_SPELLINGS = {
+    **dict.fromkeys(["(", "-LCB-", "-LSB-"], "-LRB-"),
+    **dict.fromkeys([")", "-RCB-", "-RSB-"], "-RRB-"),
+    **dict.fromkeys(['"', '""'], "''"),
+    **dict.fromkeys(["BES", "HVS"], "VBZ"),
+    **dict.fromkeys(["_SP", "SP", "NIL", "-NONE-", "_"], "XX"),
+}
+_NUMBERS = {tag: PENN_TAGS.index(_SPELLINGS.get(tag, tag)) for tag in (*PENN_TAGS, *_SPELLINGS)}
+_INDEX = KeyIndex(np.array([get_string_id(tag) for tag in _NUMBERS], np.uint64))
+# A tag that the index lacks gets row -1, and so the same 0 as no tag at all.
+_NUMBER_OF_ROW = np.array([*_NUMBERS.values(), 0], np.uint8)
+
+_OR_NGRAM = 'or set the checker\'s method to "ngram", which needs no tags.'
+
+
+def tag_number(tag: str) -> int:
+    if tag not in _NUMBERS:
+        raise SpacyHmmError(
+            f'The checker\'s method "full" needs Penn Treebank tags, such as NN and VBZ, but a '
+            f'word is tagged {tag!r}. Put a tagger that gives them, such as "hmm_tagger" with its '
+            f"bundled tables, before the checker, {_OR_NGRAM}"
+        )
+    return _NUMBERS[tag]
+
+
+def no_tags() -> SpacyHmmError:
+    return SpacyHmmError(
+        'The checker\'s method "full" needs Penn Treebank tags, but the text has none. Add a '
+        'tagger before it, as with nlp.add_pipe("hmm_tagger", before="semantic_checker"), '
+        + _OR_NGRAM
+    )
+
+
+def penn_tags(batch: Batch, strings: StringStore) -> NDArray[np.uint8]:
+    """[position] indices into PENN_TAGS. A Doc may lack the tags of up to half its tokens."""
+    if not len(batch.columns):
+        return np.zeros(1, np.uint8)
+    given = batch.columns[:, TAG_COLUMN].take(batch.tokens)
+    is_word = batch.tokens >= 0
+    tags = _NUMBER_OF_ROW.take(_INDEX.rows(given))
+    tags *= is_word
+    if np.count_nonzero(tags) < np.count_nonzero(is_word):
+        untagged = is_word & (tags == 0)
+        tag_number(strings[int(given[untagged].max())])
+        for start, end in pairwise(batch.doc_positions):
+            if 2 * untagged[start:end].sum() > is_word[start:end].sum():
+                raise no_tags()
+    return tags
