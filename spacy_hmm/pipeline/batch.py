@@ -66,12 +66,16 @@ class WordCache:
             columns = docs[0].to_array(attributes)
         else:
             columns = np.concatenate([doc.to_array(attributes) for doc in docs])
-        doc_starts = [0, *accumulate(map(len, docs))]
+        return self.read_columns(columns, [0, *accumulate(map(len, docs))], docs[0].vocab.strings)
+
+    def read_columns(
+        self, columns: NDArray[np.uint64], doc_starts: list[int], strings: StringStore
+    ) -> Batch:
         if self._described > self._capacity * 7 // 8:
             self._forget_recent_words()
         rows = self._index.add(columns[:, 0].copy())
         if self._index.count > self._described:
-            self._describe_new_words(docs[0].vocab.strings)
+            self._describe_new_words(strings)
         kinds = self._arrays[0]
         sentences = split_sentences(rows, kinds, columns, np.array(doc_starts, np.int64))
         return Batch(*sentences, doc_starts, columns, self._arrays[1:], kinds)

@@ -1,0 +1,245 @@
+"""Training a linear-chain CRF by Adagrad with feature dropout, on pruned lattices.
+
+A word whose annotation is partial or missing may take any label that fits it: the gradient is the
+posteriors over the fitting paths less those over all paths.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import kernel, subkernel
+from ..hashing import MISSING, mix
+from ..storage import frozen
+from ..words import BOUNDARY
+from .features import OFFSETS, WORD_TEMPLATES, neighbour
+from .lattice import Floats, Ints, Lattice, Transitions, posteriors
+from .parts import Parts
+from .weights import Numbers, add_row, label_score, shortlist
+
+Singles = NDArray[np.float32]
+
+_BEAM = 9.0
+_MOST_NODES = 12
+# Smaller gradients are skipped. Most words are soon certain, and most weights stay 0.
+_LEAST_GRADIENT = 0.01
+_SLOT_OFFSETS = frozen(np.array(OFFSETS))
+
+
+class Examples(NamedTuple):
+    sequence: Ints  # [position]
+    annotated: Ints  # [position]
+    allowed: NDArray[np.bool_]  # [annotation, label]
+    sure_labels: Ints  # [annotation] its only label, or 0
+    word_features: Ints  # [row, word template] or MISSING
+    pair_features: Ints  # [position, pair template] or MISSING
+
+
+class Rows(NamedTuple):
+    """Sparse rows of weights, as in `Weights`, with the sums of their squared gradients."""
+
+    starts: Ints  # [feature + 1]
+    parts: Numbers  # [entry]
+    weights: Singles  # [entry]
+    squares: Singles  # [entry]
+
+
+class Steps(NamedTuple):
+    """The weights of transitions and of labels themselves."""
+
+    initial: Floats  # [label, label before] what the weights add to
+    cells: (
+        Ints  # [2, view, label] a transition's weight is cells[0, :, label] + cells[1, :, before]
+    )
+    weights: Singles  # [cell] the first ones are the labels' biases
+    squares: Singles  # [cell]
+
+
+@subkernel
+def _nudge(weights: Singles, squares: Singles, index: int, gradient: float, rate: float) -> None:
+    squares[index] += gradient * gradient
+    weights[index] += rate * gradient / math.sqrt(squares[index])
+
+
+@kernel
+def _draw_features(
+    examples: Examples, positions: Ints, dropout: float, seed: int, features: Ints
+) -> None:
+    """`features` [step, any] gets those that survive dropout, then MISSING."""
+    sequence, word_features = examples.sequence, examples.word_features
+    words, limit = len(WORD_TEMPLATES), np.uint64(dropout * 65536)
+    for step, position in enumerate(positions):
+        count, random = 0, mix(seed, position)
+        for template in range(features.shape[1] - 1 if sequence[position] != BOUNDARY else 0):
+            if template < words:
+                row = neighbour(sequence, position, _SLOT_OFFSETS[WORD_TEMPLATES[template, 0]])
+                feature = word_features[row, template]
+            else:
+                feature = examples.pair_features[position, template - words]
+            features[step, count] = feature
+            count += (feature != MISSING) & (mix(random, template) >> np.uint64(48) >= limit)
+        features[step, count] = MISSING
+
+
+@kernel
+def _list_rivals(
+    examples: Examples,
+    positions: Ints,
+    features: Ints,
+    rows: Rows,
+    label_parts: Numbers,
+    shared: int,
+    biases: Singles,
+    totals: Singles,
+    ranks: Singles,
+    lattice: Lattice,
+    fitting_scores: Floats,
+) -> None:
+    """Fill the lattice with each word's best labels, and always one that fits its annotation."""
+    starts, labels, scores, _, _ = lattice
+    for step, position in enumerate(positions):
+        first, count = starts[step], 1
+        annotation = examples.annotated[position]
+        allowed = examples.allowed[annotation]
+        labels[first], ranks[0] = 0, 0.0
+        if examples.sequence[position] != BOUNDARY:
+            for part in range(len(totals)):
+                totals[part] = 0.0
+            for feature in features[step]:
+                if feature == MISSING:
+                    break
+                start, end = rows.starts[feature], rows.starts[feature + 1]
+                add_row(totals, rows.parts, rows.weights, start, end, shared)
+            for label in range(1, len(ranks)):
+                ranks[label] = label_score(totals, label_parts, label) + biases[label]
+            count = shortlist(ranks, _BEAM, labels[first : first + _MOST_NODES])
+            fitting = examples.sure_labels[annotation]
+            for label in range(1, len(ranks) if fitting == 0 else 0):
+                if allowed[label] and (fitting == 0 or ranks[label] > ranks[fitting]):
+                    fitting = label
+            listed = False
+            for node in range(first, first + count):
+                listed |= labels[node] == fitting
+            labels[first + count] = fitting
+            count += not listed
+        for node in range(first, first + count):
+            scores[node] = ranks[labels[node]]
+            fitting_scores[node] = scores[node] if allowed[labels[node]] else -np.inf
+        starts[step + 1] = first + count
+
+
+@kernel
+def _score_edges(lattice: Lattice, steps: Steps, scores: Floats, odds: Floats) -> None:
+    """Bring the transitions that this lattice uses up to date."""
+    starts, labels, cells = lattice.starts, lattice.labels, steps.cells
+    for step in range(1, len(starts) - 1):
+        for label in labels[starts[step] : starts[step + 1]]:
+            for before in labels[starts[step - 1] : starts[step]]:
+                score = steps.initial[label, before]
+                for view in range(cells.shape[1]):
+                    score += steps.weights[cells[0, view, label] + cells[1, view, before]]
+                if score != scores[label, before]:
+                    scores[label, before], odds[label, before] = score, math.exp(score)
+
+
+@kernel
+def _update_edges(lattice: Lattice, steps: Steps, wanted: Floats, got: Floats, rate: float) -> None:
+    """Follow the difference of two counts of transitions [label, before], and clear them."""
+    starts, labels, cells = lattice.starts, lattice.labels, steps.cells
+    for step in range(1, len(starts) - 1):
+        for label in labels[starts[step] : starts[step + 1]]:
+            for before in labels[starts[step - 1] : starts[step]]:
+                gradient = wanted[label, before] - got[label, before]
+                wanted[label, before] = got[label, before] = 0.0
+                for view in range(cells.shape[1] if abs(gradient) > _LEAST_GRADIENT else 0):
+                    cell = cells[0, view, label] + cells[1, view, before]
+                    _nudge(steps.weights, steps.squares, cell, gradient, rate)
+
+
+@kernel
+def _update_words(
+    lattice: Lattice,
+    gradients: Floats,
+    features: Ints,
+    rows: Rows,
+    steps: Steps,
+    label_parts: Numbers,
+    shared: int,
+    rate: float,
+    by_part: Singles,
+    active: Ints,
+) -> None:
+    """Follow `gradients` [node]. `by_part` comes and goes as zeros."""
+    for step in range(len(features)):
+        count = 0
+        for node in range(lattice.starts[step], lattice.starts[step + 1]):
+            label, gradient = lattice.labels[node], gradients[node]
+            if abs(gradient) > _LEAST_GRADIENT:
+                _nudge(steps.weights, steps.squares, label, gradient, rate)
+                for part in label_parts[label]:
+                    if part:
+                        active[count] = part
+                        count += by_part[part] == 0
+                        by_part[part] += gradient
+        for part in active[:count]:
+            if abs(by_part[part]) < _LEAST_GRADIENT:
+                by_part[part] = 0
+        for feature in features[step]:
+            if feature == MISSING or count == 0:
+                break
+            start, end = rows.starts[feature], rows.starts[feature + 1]
+            if end - start >= shared and rows.parts[start + shared - 1] == shared - 1:
+                for part in active[:count]:
+                    if part < shared and by_part[part]:
+                        _nudge(rows.weights, rows.squares, start + part, by_part[part], rate)
+                start += shared
+            for entry in range(np.uint32(start), np.uint32(end)):
+                if by_part[rows.parts[entry]]:
+                    _nudge(rows.weights, rows.squares, entry, by_part[rows.parts[entry]], rate)
+        for part in active[:count]:
+            by_part[part] = 0
+
+
+class Descent:
+    """Updates `rows` and `steps` in place, a few sentences at a time."""
+
+    def __init__(self, examples: Examples, parts: Parts, rows: Rows, steps: Steps) -> None:
+        self._examples, self._parts, self._rows, self._steps = examples, parts, rows, steps
+        shape = steps.initial.shape
+        self._scores, self._odds = np.zeros(shape), np.ones(shape)
+        self._wanted, self._got = np.zeros(shape), np.zeros(shape)
+        self._transitions = Transitions(frozen(self._scores))
+        vars(self._transitions)["odds"] = frozen(self._odds)
+
+    def learn(self, positions: Ints, rate: float, dropout: float, seed: int) -> float:
+        """One update on whole sentences. Returns their loss in nats before it."""
+        examples, rows, steps = self._examples, self._rows, self._steps
+        names, shared, label_parts = self._parts
+        templates = len(WORD_TEMPLATES) + examples.pair_features.shape[1]
+        features = np.empty((len(positions), templates + 1), np.int32)
+        _draw_features(examples, positions, dropout, seed, features)
+
+        most = len(positions) * (_MOST_NODES + 1)
+        starts, fitting_scores = np.zeros(len(positions) + 1, np.int32), np.empty(most)
+        roomy = Lattice.first_order(starts, np.empty(most, np.int32), np.empty(most))
+        scratch = np.empty(len(names), np.float32), np.empty(len(label_parts), np.float32)
+        _list_rivals(
+            examples, positions, features, rows, label_parts, shared, steps.weights, *scratch,
+            roomy, fitting_scores,
+        )  # fmt: skip
+        lattice = Lattice.first_order(starts, roomy.labels[: starts[-1]], roomy.scores)
+
+        _score_edges(lattice, steps, self._scores, self._odds)
+        got = posteriors(lattice, self._transitions, self._got)
+        wanted = posteriors(
+            lattice._replace(scores=fitting_scores), self._transitions, self._wanted
+        )
+        _update_edges(lattice, steps, self._wanted, self._got, rate)
+        active = np.empty((_MOST_NODES + 1) * label_parts.shape[1] + 1, np.int32)
+        _update_words(
+            lattice, wanted.nodes - got.nodes, features, rows, steps, label_parts, shared, rate,
+            np.zeros(len(names), np.float32), active,
+        )  # fmt: skip
+        return got.log_total - wanted.log_total

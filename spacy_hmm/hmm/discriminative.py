@@ -1,0 +1,183 @@
+"""The default estimator: weights trained to tell labels apart, as a linear-chain CRF."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from ..errors import SpacyHmmError
+from ..storage import pack_strings
+from ..words import BOUNDARY, CLOSER, STOP, word_kinds
+from .descent import Descent, Examples, Rows, Singles, Steps
+from .features import WordClasses
+from .labels import Label, TaggedText, compatibility, label_set, likeliest_labels
+from .lattice import Floats, Ints
+from .parts import choose_parts, transition_views
+from .support import choose_support, tag_classes
+from .tagging import TagModel, stored_tagger
+from .weights import UNITS_PER_NAT, Weights
+
+_MOST_EPOCHS = 1000
+_BATCH_POSITIONS = 200
+
+
+class Schedule(NamedTuple):
+    rate: float = 0.15
+    dropout: float = 0.25
+    damping: float = 0.1  # Adagrad's first sum of squares
+    joining: float = 0.3  # the chance of dropping a boundary that no stop marks
+    least_count: int = 1  # of a feature
+    dense_count: int = 20  # of a feature that has a weight for every shared part
+    least_weight: float = 0.03  # nats
+
+
+ADAPTING = Schedule(rate=0.1, damping=1.0, least_weight=0.0)
+
+
+def _units(nats: Floats | Singles) -> NDArray[np.int16]:
+    # The clip leaves room to add up all of a word's features in 16 bits.
+    return np.rint(nats.clip(-30, 30) * UNITS_PER_NAT).astype(np.int16)
+
+
+def _initial_steps(labels: list[Label], base: TagModel | None, damp: float) -> Steps:
+    views = transition_views(labels)
+    sizes = views.max(axis=1, keepdims=True) + 1
+    ends = len(labels) + np.cumsum(sizes**2)[:, None]
+    cells = np.array([ends - sizes**2 + views * sizes, views], np.int32)
+    weights = np.zeros(ends[-1, 0], np.float32)
+    initial = np.zeros((len(labels), len(labels)))
+    if base is not None:
+        # A label starts from the inherited one that it extends, if there is one.
+        extends = compatibility(base.labels, labels)[1:]
+        old = extends.argmax(axis=0) + 1
+        old[0], known = 0, extends.any(axis=0) | (np.arange(len(labels)) == 0)
+        initial = base.transitions.scores[np.ix_(old, old)] * np.outer(known, known)
+        weights[: len(labels)] = base.emissions.prior[old] * known
+    return Steps(initial, cells, weights, np.full_like(weights, damp))
+
+
+def _batches(text: TaggedText, random: np.random.Generator) -> Iterator[Ints]:
+    """The positions of shuffled sentences, a few at a time."""
+    bounds = np.flatnonzero(text.sequence == BOUNDARY)
+    order = random.permutation(len(bounds) - 1)
+    lengths = np.diff(bounds)[order]
+    ends = np.cumsum(lengths)
+    shuffled = np.repeat(bounds[order] + 1 - ends + lengths, lengths) + np.arange(ends[-1])
+    positions = np.concatenate([[0], shuffled]).astype(np.int32)
+    cuts = ends[np.unique(np.searchsorted(ends, np.arange(0, ends[-1], _BATCH_POSITIONS)))]
+    cuts = np.unique([0, *cuts, ends[-1]])
+    for start, end in zip(cuts, cuts[1:], strict=False):
+        yield positions[start : end + 1]
+
+
+def _with_joins(text: TaggedText, chance: float, random: np.random.Generator) -> TaggedText:
+    """Run some sentences without a final stop into the next, as the splitter will at run time."""
+    kinds = word_kinds(text.words)[text.sequence]
+    unmarked = (text.sequence == BOUNDARY) & ~np.roll((kinds >= STOP) & (kinds <= CLOSER), 1)
+    keep = ~(unmarked & (random.random(len(kinds)) < chance))
+    keep[[0, -1]] = True
+    return TaggedText(text.words, text.sequence[keep], text.annotations, text.annotated[keep])
+
+
+@dataclass(frozen=True)
+class Discriminative:
+    """epochs: passes over the examples; 0 chooses by their size. seed: of shuffling and dropout."""
+
+    epochs: int = 0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.epochs <= _MOST_EPOCHS:
+            raise SpacyHmmError(
+                f"epochs is {self.epochs}. Give a number from 1 to {_MOST_EPOCHS}, or 0 to choose "
+                "by the size of the data."
+            )
+        if not 0 <= self.seed < 1 << 32:
+            raise SpacyHmmError(f"seed is {self.seed}. Give a number from 0 to {(1 << 32) - 1}.")
+
+    def __call__(self, text: TaggedText, base: TagModel | None = None) -> TagModel:
+        return self.fit(text, ADAPTING if base else Schedule(), base)
+
+    def fit(
+        self,
+        text: TaggedText,
+        schedule: Schedule,
+        base: TagModel | None = None,
+        classes: WordClasses | None = None,
+    ) -> TagModel:
+        inherited = base and base.emissions
+        if inherited is not None and not isinstance(inherited, Weights):
+            raise SpacyHmmError(
+                "The base tagger was trained with Counted, and Discriminative can only go on from "
+                "its own weights. Leave out base, and train on the old and new examples together."
+            )
+        random = np.random.default_rng(self.seed)
+        text = _with_joins(text, schedule.joining, random)
+        labels = label_set(text, base.labels if base else ())
+        likeliest = likeliest_labels(text, labels)
+        counts = np.bincount(likeliest, minlength=len(labels))
+        parts = choose_parts(labels, counts, inherited and inherited.parts)
+        classes = classes or tag_classes(text, labels, likeliest, inherited and inherited.classes)
+        support = choose_support(
+            text, likeliest, classes, parts, inherited, schedule.least_count, schedule.dense_count
+        )
+        allowed = compatibility(text.annotations, labels)
+        sure = np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), 0).astype(np.int32)
+        examples = Examples(
+            text.sequence, text.annotated, allowed, sure, support.of_word, support.of_pair
+        )
+        # Weights are trained under dropout, and scaled down for use without it.
+        survival = 1 - schedule.dropout
+        weights = support.initial / np.float32(survival)
+        rows = Rows(support.starts, support.parts, weights, np.full_like(weights, schedule.damping))
+        steps = _initial_steps(labels, base, schedule.damping)
+        self._descend(Descent(examples, parts, rows, steps), text, rows, steps, schedule, random)
+        weights *= survival
+
+        transitions = steps.initial + sum(
+            steps.weights[into[:, None] + before] for into, before in zip(*steps.cells, strict=True)
+        )
+        bias = steps.weights[: len(labels)]
+        usual = support.mean_context(text, weights, parts)[parts.of_label].sum(axis=1)
+        shares = (counts + 1) / (counts + 1).sum()
+        usual += np.log(np.exp(transitions) @ shares) + np.log(shares @ np.exp(transitions))
+        arrays = {
+            **support.pruned(_units(weights), schedule.least_weight * UNITS_PER_NAT, parts.shared),
+            "transitions": _units(transitions),
+            "biases": _units(np.array([bias, bias + usual])),
+            "parts": pack_strings(parts.names),
+            "label_parts": parts.of_label,
+            "class_keys": classes.keys,
+            "classes": classes.classes,
+        }
+        return TagModel(stored_tagger("weights", labels, arrays, shared_parts=parts.shared))
+
+    def _descend(
+        self,
+        descent: Descent,
+        text: TaggedText,
+        rows: Rows,
+        steps: Steps,
+        schedule: Schedule,
+        random: np.random.Generator,
+    ) -> None:
+        """Leave the weights at their mean over the later epochs."""
+        positions = len(text.sequence)
+        epochs = self.epochs or int(np.clip(2_000_000 // positions, 6, 20))
+        averaged = epochs - epochs // 3
+        sums = np.zeros_like(rows.weights), np.zeros_like(steps.weights)
+        progress = tqdm(range(epochs), "Training hmm_tagger", unit="epoch", delay=1)
+        for epoch in progress:
+            seed = int(random.integers(1 << 62))
+            loss = sum(
+                descent.learn(batch, schedule.rate, schedule.dropout, seed)
+                for batch in _batches(text, random)
+            )
+            progress.set_postfix(loss=f"{loss / positions:.3f}", refresh=False)
+            if epoch >= epochs - averaged:
+                for total, weights in zip(sums, (rows.weights, steps.weights), strict=True):
+                    total += weights
+        rows.weights[:], steps.weights[:] = (total / averaged for total in sums)

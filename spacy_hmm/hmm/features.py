@@ -1,0 +1,159 @@
+"""What the discriminative tagger sees of a word and its neighbours.
+
+Stored weights are keyed by these hashes, so a change here is a change of the table format.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import kernel, subkernel
+from ..hashing import KeyIndex, mix
+from ..storage import frozen
+
+Keys = NDArray[np.uint64]
+
+# Columns of the attribute matrix. A value of 0 means that the word lacks the attribute.
+WORD, CASED_WORD, SHAPE, LENGTH, FIRST_PIECE, LAST_PIECE, ENDING, KIND = range(8)
+PREFIX, PREFIXES = 8, 5
+SUFFIX, SUFFIXES = PREFIX + PREFIXES, 6
+CLASS, CLASSES = SUFFIX + SUFFIXES, 4
+ATTRIBUTES = CLASS + CLASSES
+
+# Where a word stands relative to the one being tagged. Slot 0 is that word itself.
+OFFSETS = (0, -1, 1, -2, 2)
+
+_NEAR = [WORD, SHAPE, KIND, SUFFIX, SUFFIX + 1, SUFFIX + 2, CLASS + 1, CLASS + 2]
+_FAR = [WORD, KIND]
+# [template, 2] the slot and the attribute
+WORD_TEMPLATES = frozen(
+    np.array(
+        [
+            (slot, attribute)
+            for slot, attributes in enumerate([range(ATTRIBUTES), _NEAR, _NEAR, _FAR, _FAR])
+            for attribute in attributes
+        ],
+        np.int32,
+    )
+)
+
+# The attributes that are joined across words, and so are kept with each cached word.
+PAIRED = (WORD, KIND, SHAPE)
+# [template, 4] two offsets, each with an index into PAIRED
+PAIR_TEMPLATES = frozen(
+    np.array([(-1, 0, 0, 0), (0, 0, 1, 0), (-1, 1, 0, 0), (0, 0, 1, 1), (-1, 2, 0, 2)], np.int32)
+)
+
+_UPPER, _DIGIT, _SYMBOL = map(ord, "X0☺")
+_SHAPE_RUNS = 6
+
+
+@cache
+def _character_shapes() -> NDArray[np.uint16]:
+    """[code point] a stand-in for the character's class. ASCII marks stand for themselves."""
+    stand_ins = {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "0", "Sc": "$", "Pd": "-"}
+    stand_ins |= dict.fromkeys(["Lo", "Lm", "Mn", "Mc"], "o")
+    shapes = [
+        stand_ins.get(unicodedata.category(character), character if character < "\x80" else "☺")
+        for character in map(chr, range(1 << 16))
+    ]
+    return np.frombuffer("".join(shapes).encode("utf-16-le"), np.uint16)
+
+
+@subkernel
+def feature_key(template: int, value: np.uint64) -> np.uint64:
+    """32 bits, which halves the size of the stored keys."""
+    return mix(value, template) >> np.uint64(32)
+
+
+@kernel
+def _hash_spellings(
+    cased: NDArray[np.uint32],
+    lower: NDArray[np.uint32],
+    starts: NDArray[np.int64],
+    shapes: NDArray[np.uint16],
+    attributes: Keys,
+) -> None:
+    """Fill `attributes` [word, attribute] from the code points of all the words, joined."""
+    zero = np.uint64(0)
+    for word in range(len(attributes)):
+        row, start, length = attributes[word], starts[word], starts[word + 1] - starts[word]
+        whole = shape = piece = suffix = np.uint64(1)
+        previous = runs = capitals = 0
+        for i in range(length):
+            code = cased[start + i]
+            kind = shapes[code] if code < len(shapes) else _SYMBOL
+            letter = _DIGIT if kind == _DIGIT and length > 1 else lower[start + i]
+            if kind == 45 or kind == 32:  # A hyphen or a space parts the pieces of a compound.
+                row[FIRST_PIECE] = whole if row[FIRST_PIECE] == zero else row[FIRST_PIECE]
+                piece = zero
+            whole, piece = mix(whole, letter), mix(piece, letter)
+            if i < PREFIXES:
+                row[PREFIX + i] = whole
+            if i < SUFFIXES:
+                suffix = row[SUFFIX + i] = mix(suffix, lower[start + length - 1 - i])
+            if kind != previous and runs < _SHAPE_RUNS:
+                shape, runs = mix(shape, kind), runs + 1
+            previous, capitals = kind, capitals + (kind == _UPPER)
+        row[WORD], row[SHAPE], row[LENGTH] = whole, shape, mix(shape, min(length, 8))
+        row[CASED_WORD] = mix(whole, shape) if capitals else zero
+        row[LAST_PIECE] = zero if piece == whole else piece
+        row[ENDING] = row[KIND] = mix(shape, row[SUFFIX + 1])
+
+
+def spelling_attributes(words: Sequence[str]) -> Keys:
+    """[word, attribute] without the classes."""
+    text = "".join(words)
+    # Only İ grows in lower case, and only the final sigma depends on the next character.
+    lower = text.replace("İ", "i").lower().replace("ς", "σ")
+    codes = np.frombuffer((text + lower).encode("utf-32-le"), np.uint32)
+    starts = np.array([0, *accumulate(map(len, words))], np.int64)
+    attributes = np.zeros((len(words), ATTRIBUTES), np.uint64)
+    _hash_spellings(codes, codes[len(text) :], starts, _character_shapes(), attributes)
+    return attributes
+
+
+def word_keys(attributes: Keys) -> Keys:
+    """[word] 32 bits that name the word in any letter case."""
+    return attributes[:, WORD] >> np.uint64(32)
+
+
+class WordClasses:
+    """Groups of words that behave alike. Class 0 is none.
+
+    The first column says which tags a word takes; the others are clusters, if there are any.
+    """
+
+    def __init__(self, keys: NDArray[np.uint32], classes: NDArray[np.uint16]) -> None:
+        self.keys = keys  # [word] from `word_keys`, all different
+        self.classes = classes  # [word, CLASSES]
+        self.index = KeyIndex(keys.astype(np.uint64))
+        # The last row, which MISSING picks, is for words that are not listed.
+        self._padded = np.pad(classes, ((0, 1), (0, 0)))
+
+    def attributes(self, words: Sequence[str]) -> Keys:
+        """[word, attribute]"""
+        attributes = spelling_attributes(words)
+        classes = self._padded.take(self.index.rows(word_keys(attributes)), axis=0)
+        attributes[:, CLASS:] = classes
+        np.copyto(attributes[:, KIND], classes[:, 0], where=classes[:, 0] > 0)
+        return attributes
+
+
+@subkernel
+def neighbour(sequence: NDArray[np.int32], position: int, offset: int) -> int:
+    """The word up to two places from a word, or BOUNDARY beyond the sentence."""
+    step = (offset > 0) - (offset < 0)
+    return sequence[position + (offset if sequence[position + step] else step)]  # type: ignore[no-any-return]
+
+
+@subkernel
+def pair_key(sequence: NDArray[np.int32], position: int, paired: Keys, template: int) -> np.uint64:
+    first = neighbour(sequence, position, PAIR_TEMPLATES[template, 0])
+    second = neighbour(sequence, position, PAIR_TEMPLATES[template, 2])
+    values = paired[first, PAIR_TEMPLATES[template, 1]], paired[second, PAIR_TEMPLATES[template, 3]]
+    return feature_key(len(WORD_TEMPLATES) + template, mix(*values))

@@ -1,0 +1,299 @@
+"""The decoder: Viterbi, forward-backward and k best over additive scores in nats.
+
+A lattice has one layer of nodes for each position. Its first and last layers, and those between
+sentences, hold one node, whose label is BOUNDARY. A path scores the sum of its nodes' scores and of
+`transitions[label of a node, state of the node before]`.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import kernel, subkernel
+from ..errors import SpacyHmmError
+from ..storage import frozen
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int32]
+
+MOST_PATHS = 10_000
+_MOST_PATH_CELLS = 1 << 26
+# A sum of products this small may have lost terms to underflow, and is redone in logs.
+_UNDERFLOW = 1e-250
+
+
+class Lattice(NamedTuple):
+    """The layer before position t is cut into `blocks[t]` equal runs, and node i of layer t follows
+    the nodes of run `i % blocks[t]`. In a first-order model there is one run, and states are labels.
+    """
+
+    starts: Ints  # [position + 1] each layer's first node
+    labels: Ints  # [node]
+    scores: Floats  # [node]
+    states: Ints  # [node]
+    blocks: Ints  # [position]
+
+    @classmethod
+    def first_order(cls, starts: Ints, labels: Ints, scores: Floats) -> "Lattice":
+        blocks = np.empty(len(starts) - 1, np.int32)
+        blocks.fill(1)
+        return cls(starts, labels, scores, labels, blocks)
+
+    def positions(self) -> NDArray[np.int64]:
+        """The position of each node."""
+        return np.repeat(np.arange(len(self.blocks)), np.diff(self.starts))
+
+
+@dataclass(frozen=True, eq=False)
+class Transitions:
+    scores: Floats  # [label, state before] read-only
+
+    @cached_property
+    def odds(self) -> Floats:
+        return frozen(np.exp(self.scores))
+
+
+class Paths(NamedTuple):
+    labels: Ints  # [path, position] best first
+    scores: Floats  # [path]
+
+
+class Posteriors(NamedTuple):
+    nodes: Floats  # [node] the probability that the path goes through it
+    log_total: float  # the log of the sum of exp(score) over all paths
+
+
+@subkernel
+def _runs(starts: Ints, blocks: Ints, position: int) -> tuple[int, int, int]:
+    """The bounds of the layer before `position`, and the length of its runs."""
+    low, high = np.int64(starts[position - 1]), np.int64(starts[position])
+    run = high - low if blocks[position] == 1 else (high - low) // blocks[position]
+    return low, high, run  # type: ignore[return-value]
+
+
+@kernel
+def _viterbi(
+    starts: Ints,
+    labels: Ints,
+    scores: Floats,
+    states: Ints,
+    blocks: Ints,
+    transitions: Floats,
+    best: Floats,
+    back: Ints,
+    path: Ints,
+) -> float:
+    """Fill `path` [position] with the best labels, and return their score."""
+    total = best[0] = 0.0
+    for position in range(1, len(blocks)):
+        low, high, run = _runs(starts, blocks, position)
+        first = low
+        for node in range(high, starts[position + 1]):
+            into = transitions[np.uint32(labels[node])]
+            top, source = -np.inf, first
+            for before in range(np.uint32(first), np.uint32(first + run)):
+                score = best[before] + into[np.uint32(states[before])]
+                source = before if score > top else source
+                top = max(score, top)
+            best[node], back[node] = top + scores[node], source
+            first = low if first + run == high else first + run
+        # Starting afresh where all paths meet keeps rounding the same alone and in a batch.
+        if starts[position + 1] == high + 1:
+            total += best[high]
+            best[high] = 0.0
+    node = starts[len(blocks) - 1]
+    for position in range(len(blocks) - 1, -1, -1):
+        path[position] = labels[node]
+        node = back[node]
+    return total
+
+
+def viterbi(lattice: Lattice, transitions: Transitions) -> tuple[Ints, float]:
+    """The best path's labels and its score, which is -inf if no path is possible."""
+    nodes = len(lattice.labels)
+    path = np.empty(len(lattice.blocks), np.int32)
+    scratch = np.empty(nodes), np.empty(nodes, np.int32)
+    return path, _viterbi(*lattice, transitions.scores, *scratch, path)
+
+
+@subkernel
+def _log_inflow(alpha: Floats, states: Ints, into: Floats, first: int, last: int) -> float:
+    peak = -np.inf
+    for before in range(first, last):
+        peak = max(peak, alpha[before] + into[states[before]])
+    if peak == -np.inf:
+        return peak
+    total = 0.0
+    for before in range(first, last):
+        total += math.exp(alpha[before] + into[states[before]] - peak)
+    return peak + math.log(total)
+
+
+@kernel
+def _forward(lattice: Lattice, transitions: Floats, odds: Floats, work: Floats) -> float:
+    """Return the log total. `work` [3, node] gets each node's log forward score relative to its
+    layer's best, the exponential of that, and the sum that flows into the node.
+    """
+    starts, labels, scores, states, blocks = lattice
+    alpha, share, inflow = work[0], work[1], work[2]
+    log_total, alpha[0], share[0] = 0.0, 0.0, 1.0
+    for position in range(1, len(blocks)):
+        low, high, run = _runs(starts, blocks, position)
+        first, peak = low, -np.inf
+        for node in range(high, starts[position + 1]):
+            into, total = odds[labels[node]], 0.0
+            for before in range(np.uint32(first), np.uint32(first + run)):
+                total += share[before] * into[np.uint32(states[before])]
+            inflow[node] = total
+            if total > _UNDERFLOW:
+                alpha[node] = scores[node] + math.log(total)
+            else:
+                into = transitions[labels[node]]
+                alpha[node] = scores[node] + _log_inflow(alpha, states, into, first, first + run)
+            peak = max(peak, alpha[node])
+            first = low if first + run == high else first + run
+        if peak == -np.inf:
+            return peak
+        log_total += peak
+        for node in range(high, starts[position + 1]):
+            alpha[node] -= peak
+            share[node] = math.exp(alpha[node]) if alpha[node] else 1.0
+    return log_total
+
+
+@kernel
+def _backward(
+    lattice: Lattice, transitions: Floats, odds: Floats, work: Floats, gamma: Floats, edges: Floats
+) -> None:
+    """Pass each node's posterior `gamma` back to the nodes before it, by their part of its inflow.
+
+    Each edge's posterior is also added to `edges` [label, state], unless that is empty.
+    """
+    starts, labels, _, states, blocks = lattice
+    alpha, share, inflow = work[0], work[1], work[2]
+    for position in range(len(blocks) - 1, 0, -1):
+        low, high, run = _runs(starts, blocks, position)
+        first = low
+        for node in range(high, starts[position + 1]):
+            label, exact = labels[node], inflow[node] <= _UNDERFLOW
+            if gamma[node] > 0:
+                into = transitions[label]
+                scale = gamma[node] / inflow[node]
+                if exact:
+                    scale = _log_inflow(alpha, states, into, first, first + run)
+                for before in range(np.uint32(first), np.uint32(first + run)):
+                    state = np.uint32(states[before])
+                    if exact:
+                        edge = gamma[node] * math.exp(alpha[before] + into[state] - scale)
+                    else:
+                        edge = scale * share[before] * odds[label, state]
+                    gamma[before] += edge
+                    if len(edges):
+                        edges[label, state] += edge
+            first = low if first + run == high else first + run
+
+
+def log_total(lattice: Lattice, transitions: Transitions) -> float:
+    """The log of the sum of exp(score) over all paths."""
+    work = np.empty((3, len(lattice.labels)))
+    return _forward(lattice, transitions.scores, transitions.odds, work)
+
+
+def posteriors(
+    lattice: Lattice, transitions: Transitions, edges: Floats | None = None
+) -> Posteriors:
+    """All posteriors are 0 if no path is possible. `edges` collects expected transition counts."""
+    arrays = lattice, transitions.scores, transitions.odds, np.empty((3, len(lattice.labels)))
+    total = _forward(*arrays)
+    gamma = np.zeros(len(lattice.labels))
+    if total > -np.inf:
+        gamma[-1] = 1.0
+        _backward(*arrays, gamma, np.empty((0, 0)) if edges is None else edges)
+    return Posteriors(gamma, total)
+
+
+@kernel
+def _best_paths(
+    lattice: Lattice, transitions: Floats, best: Floats, back: Ints, taken: Ints, paths: Ints
+) -> None:
+    """Merge, at each node, the sorted lists of the nodes before it.
+
+    best: [node, rank] scores, at first -inf. back: [node, rank, 2] the node and rank before.
+    """
+    starts, labels, scores, states, blocks = lattice
+    best[0, 0] = 0.0
+    for position in range(1, len(blocks)):
+        low, high, run = _runs(starts, blocks, position)
+        first = low
+        for node in range(high, starts[position + 1]):
+            into = transitions[labels[node]]
+            for before in range(first, first + run):
+                taken[before] = 0
+            for rank in range(len(paths)):
+                top, source = -np.inf, first
+                for before in range(first, first + run):
+                    score = best[before, taken[before]] + into[states[before]]
+                    if score > top:
+                        top, source = score, before
+                if top == -np.inf:
+                    break
+                best[node, rank] = top + scores[node]
+                back[node, rank, 0], back[node, rank, 1] = source, taken[source]
+                taken[source] += 1
+            first = low if first + run == high else first + run
+    for path in range(len(paths)):
+        node, rank = len(labels) - 1, path
+        for position in range(len(blocks) - 1, -1, -1):
+            paths[path, position] = labels[node]
+            node, rank = back[node, rank, 0], back[node, rank, 1]
+
+
+def best_paths(lattice: Lattice, transitions: Transitions, k: int) -> Paths:
+    """The k best paths, or all that are possible if those are fewer."""
+    nodes = len(lattice.labels)
+    if not (isinstance(k, int | np.integer) and 1 <= k <= MOST_PATHS):
+        raise SpacyHmmError(f"k is {k!r}. Give a whole number from 1 to {MOST_PATHS:,}.")
+    if nodes * k > _MOST_PATH_CELLS:
+        raise SpacyHmmError(
+            f"{k:,} paths through {nodes:,} candidate states would take over 1 GB. Lower k, or "
+            "pass one sentence at a time."
+        )
+    best = np.full((nodes, k), -np.inf)
+    back = np.zeros((nodes, k, 2), np.int32)
+    paths = np.empty((k, len(lattice.blocks)), np.int32)
+    _best_paths(lattice, transitions.scores, best, back, np.empty(nodes, np.int32), paths)
+    possible = best[-1] > -np.inf
+    return Paths(paths[possible], best[-1, possible])
+
+
+@kernel
+def _pair_nodes(single: Lattice, pair_states: Ints, paired: Lattice) -> None:
+    paired.labels[0], paired.scores[0], paired.states[0] = 0, 0.0, pair_states[0, 0]
+    for position in range(1, len(single.blocks)):
+        low, pair = single.starts[position - 1], paired.starts[position]
+        for node in range(single.starts[position], single.starts[position + 1]):
+            label = single.labels[node]
+            for before in range(low, low + paired.blocks[position]):
+                paired.labels[pair], paired.scores[pair] = label, single.scores[node]
+                paired.states[pair] = pair_states[single.labels[before], label]
+                pair += 1
+
+
+def second_order(single: Lattice, pair_states: Ints) -> Lattice:
+    """A node for each label with each label before it, in state `pair_states[before, label]`.
+
+    The state at a BOUNDARY must not depend on the label before.
+    """
+    widths = np.diff(single.starts)
+    blocks = np.ones_like(widths)
+    blocks[1:] = np.where(single.labels[single.starts[1:-1]], widths[:-1], 1)
+    starts = np.zeros_like(single.starts)
+    np.cumsum(widths * blocks, out=starts[1:])
+    labels, states = np.empty((2, starts[-1]), np.int32)
+    paired = Lattice(starts, labels, np.empty(starts[-1]), states, blocks)
+    _pair_nodes(single, pair_states, paired)
+    return paired

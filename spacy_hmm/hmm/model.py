@@ -1,0 +1,155 @@
+"""Any discrete hidden Markov model, with states and observations by name."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import SpacyHmmError
+from ..storage import frozen
+from .lattice import Floats, Ints, Lattice, Transitions, best_paths, log_total, posteriors, viterbi
+
+Distribution = Mapping[Any, float]
+
+# Wide enough for thirds typed as 0.333333.
+_TOLERANCE = 1e-5
+
+
+class Path(NamedTuple):
+    states: list[Any]
+    log_probability: float  # natural log, of the states together with the observations
+
+    @property
+    def probability(self) -> float:
+        return math.exp(self.log_probability)
+
+
+def _checked(name: str, row: Distribution, numbers: Mapping[Any, int], rest: float = 0) -> Floats:
+    """A distribution as an array. `rest` is probability that lies elsewhere."""
+    array = np.zeros(len(numbers))
+    for key, probability in row.items():
+        if key not in numbers:
+            raise SpacyHmmError(f"{name} names {key!r}, which has no row in emissions. Add one.")
+        if not (isinstance(probability, Real) and 0 <= float(probability) <= 1 + _TOLERANCE):
+            raise SpacyHmmError(f"{name} gives {key!r} {probability!r}. Give a number from 0 to 1.")
+        array[numbers[key]] = probability
+    total = array.sum() + rest
+    if not (rest >= 0 and abs(total - 1) <= _TOLERANCE):
+        raise SpacyHmmError(f"{name} sums to {total:g}. Its probabilities must sum to 1.")
+    return array
+
+
+class HiddenMarkovModel:
+    """A first-order model. Probabilities that are left out are 0.
+
+    start: state -> probability.
+    transitions: state -> next state -> probability.
+    emissions: state -> observation -> probability.
+    end: state -> probability of stopping, which then counts towards that state's transition row.
+    """
+
+    def __init__(
+        self,
+        start: Distribution,
+        transitions: Mapping[Any, Distribution],
+        emissions: Mapping[Any, Distribution],
+        *,
+        end: Distribution | None = None,
+    ) -> None:
+        self.start = dict(start)
+        self.transitions = {state: dict(row) for state, row in transitions.items()}
+        self.emissions = {state: dict(row) for state, row in emissions.items()}
+        self.end = None if end is None else dict(end)
+        self.states = tuple(dict.fromkeys([*emissions, *transitions, *(end or ())]))
+        self.observations = tuple(dict.fromkeys(key for row in emissions.values() for key in row))
+        self._state_numbers = {state: i for i, state in enumerate(self.states)}
+        self._observation_numbers = {key: i for i, key in enumerate(self.observations)}
+
+        # Label 0 is the boundary, so a state's label is its number plus one.
+        steps = np.ones((len(self.states) + 1,) * 2)
+        emitted = np.empty((len(self.observations), len(self.states)))
+        steps[1:, 0] = _checked("start", start, self._state_numbers)
+        steps[0, 0] = end is None
+        for i, state in enumerate(self.states):
+            stop = (end or {}).get(state, 0)
+            row = transitions.get(state, {})
+            steps[1:, i + 1] = _checked(f"transitions[{state!r}]", row, self._state_numbers, stop)
+            steps[0, i + 1] = 1 if end is None else stop
+            row = emissions.get(state, {})
+            emitted[:, i] = _checked(f"emissions[{state!r}]", row, self._observation_numbers)
+        with np.errstate(divide="ignore"):
+            self._transitions = Transitions(frozen(np.log(steps)))
+            self._emitted = np.log(emitted)
+        self._names = np.fromiter([None, *self.states], object)
+
+    def viterbi(self, observations: Iterable[Hashable]) -> Path:
+        """The most probable states."""
+        labels, score = viterbi(self._lattice(observations), self._transitions)
+        self._require_possible(score)
+        return self._path(labels, score)
+
+    def best_paths(self, observations: Iterable[Hashable], k: int) -> list[Path]:
+        """The k most probable paths, best first. Impossible paths are left out."""
+        paths = best_paths(self._lattice(observations), self._transitions, k)
+        return [self._path(labels, score) for labels, score in zip(*paths, strict=True)]
+
+    def log_probability(
+        self, observations: Iterable[Hashable], states: Iterable[Hashable]
+    ) -> float:
+        """The natural log of the probability of these states together with the observations."""
+        seen = self._numbers("observation", observations, self._observation_numbers)
+        path = self._numbers("state", states, self._state_numbers)
+        if len(path) != len(seen):
+            raise SpacyHmmError(
+                f"There are {len(seen)} observations and {len(path)} states. Give one for each."
+            )
+        labels = np.pad(path + 1, 1)
+        steps = self._transitions.scores[labels[1:], labels[:-1]]
+        return float(steps.sum() + self._emitted[seen, path].sum())
+
+    def log_likelihood(self, observations: Iterable[Hashable]) -> float:
+        """The natural log of the probability of the observations, over all paths."""
+        return log_total(self._lattice(observations), self._transitions)
+
+    def posterior_matrix(self, observations: Iterable[Hashable]) -> Floats:
+        """[position, state] each state's probability given all the observations."""
+        result = posteriors(self._lattice(observations), self._transitions)
+        self._require_possible(result.log_total)
+        return result.nodes[1:-1].reshape(-1, len(self.states))
+
+    def posteriors(self, observations: Iterable[Hashable]) -> list[dict[Any, float]]:
+        """The rows of `posterior_matrix`, by state name."""
+        rows = self.posterior_matrix(observations).tolist()
+        return [dict(zip(self.states, row, strict=True)) for row in rows]
+
+    @staticmethod
+    def _numbers(what: str, names: Iterable[Hashable], numbers: Mapping[Any, int]) -> Ints:
+        try:
+            return np.fromiter(map(numbers.__getitem__, names), np.int32)
+        except KeyError as error:
+            raise SpacyHmmError(
+                f"The model has no {what} {error.args[0]!r}. Add it to emissions."
+            ) from None
+
+    @staticmethod
+    def _require_possible(log_probability: float) -> None:
+        if log_probability == -math.inf:
+            raise SpacyHmmError(
+                "No path can produce these observations: each has a step with probability 0."
+            )
+
+    def _lattice(self, observations: Iterable[Hashable]) -> Lattice:
+        seen = self._numbers("observation", observations, self._observation_numbers)
+        width = len(self.states)
+        nodes = len(seen) * width + 2
+        starts = np.arange(1 - width, nodes + width, width, dtype=np.int32)
+        starts[0], starts[-1] = 0, nodes
+        labels, scores = np.zeros(nodes, np.int32), np.zeros(nodes)
+        labels[1:-1].reshape(-1, width)[:] = np.arange(1, width + 1)
+        self._emitted.take(seen, axis=0, out=scores[1:-1].reshape(-1, width), mode="clip")
+        return Lattice.first_order(starts, labels, scores)
+
+    def _path(self, labels: Ints, score: float) -> Path:
+        return Path(self._names.take(labels[1:-1]).tolist(), float(score))

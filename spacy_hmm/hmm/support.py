@@ -1,0 +1,191 @@
+"""Which features a discriminative tagger has, and which parts each has a weight for."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import kernel
+from ..hashing import MISSING, KeyIndex
+from ..words import BOUNDARY
+from .descent import Singles
+from .features import (
+    CLASSES,
+    OFFSETS,
+    PAIR_TEMPLATES,
+    PAIRED,
+    WORD_TEMPLATES,
+    Keys,
+    WordClasses,
+    feature_key,
+    neighbour,
+    pair_key,
+    spelling_attributes,
+    word_keys,
+)
+from .labels import Label, TaggedText
+from .lattice import Floats, Ints
+from .parts import Parts
+from .weights import UNITS_PER_NAT, Numbers, Units, Weights
+
+# A rarer word gets no class: it would give its own tag away, and nothing else would be learned.
+_CLASSED_COUNT = 4
+_CLASSED_SHARE = 0.1
+_PART_BITS = 16
+
+
+class Support(NamedTuple):
+    keys: NDArray[np.uint32]  # [feature]
+    starts: Ints  # [feature + 1]
+    parts: Numbers  # [entry]
+    initial: Singles  # [entry] nats
+    of_word: Ints  # [row, word template] the feature, or MISSING
+    of_pair: Ints  # [position, pair template] the feature, or MISSING
+    context_counts: Floats  # [feature] occurrences for each word, unless it is of the word alone
+
+    def entry_features(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
+
+    def mean_context(self, text: TaggedText, weights: Singles, parts: Parts) -> Floats:
+        """[part] what a word's neighbours add to it on average."""
+        shares = self.context_counts[self.entry_features()]
+        return np.bincount(self.parts, weights * shares, len(parts.names))  # type: ignore[return-value]
+
+    def pruned(self, weights: Units, least: float, shared: int) -> dict[str, NDArray[Any]]:
+        """The stored arrays, without small weights. Rows that stay half full stay whole."""
+        features, is_shared = self.entry_features(), self.parts < shared
+        keep = np.abs(weights) > least
+        whole = np.bincount(features, is_shared, len(self.keys)) == shared
+        whole &= np.bincount(features, is_shared & keep, len(self.keys)) >= shared // 2
+        keep |= whole[features] & is_shared
+        sizes = np.bincount(features[keep], minlength=len(self.keys))
+        return {
+            "feature_keys": self.keys[sizes > 0],
+            "feature_starts": np.cumsum([0, *sizes[sizes > 0]], dtype=np.int32),
+            "entry_parts": self.parts[keep],
+            "entry_weights": weights[keep],
+        }
+
+
+def tag_classes(
+    text: TaggedText, labels: Sequence[Label], likeliest: Ints, inherited: WordClasses | None
+) -> WordClasses:
+    """List every word, and class the common ones by the tags that they take."""
+    keys, word_of_row = np.unique(word_keys(spelling_attributes(text.words)), return_inverse=True)
+    classes = np.zeros((len(keys), CLASSES), np.uint16)
+    if inherited is not None:
+        new = inherited.index.rows(keys) == MISSING
+        keys = np.concatenate([inherited.keys, keys[new]])
+        return WordClasses(keys.astype(np.uint32), np.vstack([inherited.classes, classes[new]]))
+    few_tags = len({label.tag for label in labels}) < 100
+    names = [label.tag if few_tags and label.tag else label.pos or label.tag for label in labels]
+    tags = np.unique(names, return_inverse=True)[1]
+    words = word_of_row[text.sequence[likeliest > 0]]
+    totals = np.bincount(words, minlength=len(keys))
+    pairs, counts = np.unique(
+        words * len(labels) + tags[likeliest[likeliest > 0]], return_counts=True
+    )
+    words, pair_tags = np.divmod(pairs, len(labels))
+    common = (totals[words] >= _CLASSED_COUNT) & (counts >= _CLASSED_SHARE * totals[words])
+    taken = defaultdict(list)
+    for word, tag in zip(words[common].tolist(), pair_tags[common].tolist(), strict=True):
+        taken[word].append(tag)
+    numbers: dict[tuple[int, ...], int] = {}
+    for word, word_tags in taken.items():
+        classes[word, 0] = numbers.setdefault(tuple(word_tags), min(len(numbers) + 1, 65535))
+    return WordClasses(keys.astype(np.uint32), classes)
+
+
+@kernel
+def _surroundings(sequence: Ints, paired: Keys, neighbours: Ints, pair_keys: Keys) -> None:
+    """Fill `neighbours` [slot, position] and `pair_keys` [position, template] at the words."""
+    for position in range(len(sequence)):
+        if sequence[position] != BOUNDARY:
+            for slot, offset in enumerate(OFFSETS):
+                neighbours[slot, position] = neighbour(sequence, position, offset)
+            for template in range(len(PAIR_TEMPLATES)):
+                pair_keys[position, template] = pair_key(sequence, position, paired, template)
+
+
+def _distinct(codes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """As np.unique, which is many times slower on plain integers since NumPy 2.3."""
+    codes = np.sort(codes, axis=None)
+    return codes[np.diff(codes, prepend=codes[:1] - 1) != 0]
+
+
+def _entries(features: NDArray[Any], parts: NDArray[Any]) -> NDArray[np.int64]:
+    return features.astype(np.int64) << _PART_BITS | parts  # type: ignore[no-any-return]
+
+
+def choose_support(
+    text: TaggedText,
+    likeliest: Ints,
+    classes: WordClasses,
+    parts: Parts,
+    inherited: Weights | None,
+    least_count: int,
+    dense_count: int,
+) -> Support:
+    """A common feature has a weight for every shared part, and a rare one for those seen with it."""
+    attributes = classes.attributes(text.words)
+    neighbours = np.zeros((len(OFFSETS), len(text.sequence)), np.int32)
+    pair_keys = np.zeros((len(text.sequence), len(PAIR_TEMPLATES)), np.uint64)
+    _surroundings(text.sequence, attributes.take(PAIRED, axis=1), neighbours, pair_keys)
+    slots, columns = WORD_TEMPLATES.T
+    values = attributes.take(columns, axis=1)
+    index = KeyIndex((inherited.keys if inherited else np.empty(0)).astype(np.uint64))
+    old_features = index.count
+    keys = feature_key(np.arange(len(slots), dtype=np.uint64), values)  # type: ignore[arg-type]
+    of_word = np.where(values, index.add(keys.ravel()).reshape(values.shape), MISSING)
+    of_pair = index.add(pair_keys.ravel()).reshape(pair_keys.shape)
+
+    labelled = np.flatnonzero(likeliest)
+    labels, bins = likeliest[labelled], index.count + 1  # MISSING is counted in bin 0.
+    slot_counts = [np.bincount(rows[labelled], minlength=len(values)) for rows in neighbours]
+    occurrences = np.array(slot_counts)[slots].T
+    own = np.bincount(of_word[:, slots == 0].ravel() + 1, occurrences[:, slots == 0].ravel(), bins)
+    counts = np.bincount(of_word.ravel() + 1, occurrences.ravel(), bins)
+    counts += np.bincount(of_pair[labelled].ravel() + 1, minlength=bins)
+    own, counts = own[1:], counts[1:]
+    used = (counts >= least_count) | (np.arange(index.count) < old_features)
+    numbers = np.append(np.where(used, np.cumsum(used) - 1, MISSING), MISSING).astype(np.int32)
+    of_word, of_pair, own, counts = numbers[of_word], numbers[of_pair], own[used], counts[used]
+
+    dense = counts >= dense_count
+    codes = [_entries(np.flatnonzero(dense)[:, None], np.arange(parts.shared)).ravel()]
+    sightings = [_entries(column[labelled], labels) for column in of_pair.T]
+    for slot, rows in enumerate(neighbours):
+        words, word_labels = np.divmod(_distinct(_entries(rows[labelled], labels)), 1 << _PART_BITS)
+        sightings.append(_entries(of_word[:, slots == slot][words], word_labels[:, None]))
+    for seen in sightings:
+        features, seen_labels = np.divmod(_distinct(seen[seen >= 0]), 1 << _PART_BITS)
+        seen_parts = parts.of_label[seen_labels]
+        wanted = np.where(
+            seen_parts < parts.shared, ~dense[features, None], own[features, None] > 0
+        )
+        codes.append(_entries(features[:, None], seen_parts)[wanted & (seen_parts > 0)])
+    old_codes, old_weights = _inherited_entries(inherited, parts)
+    entries = _distinct(np.concatenate([*codes, old_codes]))
+    initial = np.zeros(len(entries), np.float32)
+    initial[np.searchsorted(entries, old_codes)] = old_weights / UNITS_PER_NAT
+    return Support(
+        index.keys[: index.count][used].astype(np.uint32),
+        np.searchsorted(entries >> _PART_BITS, np.arange(len(counts) + 1)).astype(np.int32),
+        entries.astype(np.uint16),
+        initial,
+        of_word,
+        of_pair,
+        (counts - own) / len(labelled),
+    )
+
+
+def _inherited_entries(inherited: Weights | None, parts: Parts) -> tuple[NDArray[np.int64], Units]:
+    if inherited is None:
+        return np.empty(0, np.int64), np.empty(0, np.int16)
+    numbers = {name: number for number, name in enumerate(parts.names)}
+    renumbered = np.array([numbers.get(name, 0) for name in inherited.parts.names])
+    features = np.repeat(np.arange(len(inherited.keys)), np.diff(inherited.rows))
+    new_parts = renumbered[inherited.entry_parts]
+    return _entries(features, new_parts), inherited.entry_weights * (new_parts > 0)

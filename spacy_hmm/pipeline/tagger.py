@@ -1,0 +1,311 @@
+"""The `hmm_tagger` component."""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakSet
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.language import Language
+from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
+from spacy.scorer import Scorer
+from spacy.strings import StringStore
+from spacy.tokens import Doc, Span, Token
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from ..errors import SpacyHmmError
+from ..hmm.discriminative import Discriminative
+from ..hmm.labels import Label, TaggedText
+from ..hmm.readings import TagSequence, best_sequences, tag_probabilities
+from ..hmm.tagging import KIND, Kept, TagModel
+from ..storage import Stored, require
+from ..words import SENT_START_COLUMN, normalise
+from .batch import FIRST_EXTRA_COLUMN, Batch, WordCache, reading
+from .component import Component
+from .records import Records, add_extension
+from .tagger_examples import ATTRIBUTES, NO_FEATURES, Values, number_annotations, tagged_text
+
+Estimator = Callable[[TaggedText, TagModel | None], TagModel]
+
+_WHITESPACE = Label("_SP", "SPACE", NO_FEATURES)
+# How many examples `spacy train` hands to `initialize` when it streams the corpus.
+_STREAMED_SAMPLE = 100
+
+_live_taggers: "WeakSet[HmmTagger]" = WeakSet()
+
+
+class _Output(NamedTuple):
+    """What the tables write, as the numbers of one Vocab."""
+
+    tables: TagModel
+    vocab: Vocab
+    fields: list[int]  # those of Label that the tables know
+    attributes: list[int]
+    values: Values  # [label, attribute]; label 0 is for whitespace
+
+
+def score_tags(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+    """Accuracy for each attribute, under the names that spaCy's own components use."""
+    examples = list(examples)
+    return {
+        **Scorer.score_token_attr(examples, "tag"),
+        **Scorer.score_token_attr(examples, "pos"),
+        **Scorer.score_token_attr(examples, "morph", getter=lambda token, _: token.morph.key),
+    }
+
+
+class HmmTagger(Component[TagModel]):
+    """Sets whichever of `tag`, `pos` and `morph` it was trained on."""
+
+    kind = KIND
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        name: str = "hmm_tagger",
+        *,
+        estimator: Estimator | None = None,
+        overwrite: bool = False,
+        scorer: Callable[..., dict[str, Any]] | None = score_tags,
+    ) -> None:
+        super().__init__(vocab, name)
+        self.estimator = estimator or Discriminative()
+        self.overwrite = overwrite
+        self.scorer = scorer
+        self._come_alive()
+
+    def _come_alive(self) -> None:
+        self._output: _Output | None = None
+        _live_taggers.add(self)
+        add_extension(Token, "tag_probs", _get_tag_probs)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._come_alive()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        *made, state = super().__reduce__()
+        return *made, state | {"_output": None}
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The tags, or the parts of speech where the tables have no tags. Empty if untrained."""
+        if not self._has_tables():
+            return ()
+        return tuple(sorted(set(self.tables.names[1:]) - {""}))
+
+    @property
+    def label_data(self) -> None:
+        """Nothing for `spacy init labels` to save: the labels are learned with the tables."""
+
+    def knows(self, word: str) -> bool:
+        """Whether the tables list the word, in any letter case."""
+        return self.tables.emissions.knows(*normalise([word]))
+
+    def initialize(  # type: ignore[override]
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        corpus: Callable[[Language], Iterable[Example]] | None = None,
+        base: str | Path | None = None,
+    ) -> None:
+        """Train on `corpus`, or else on the examples. Without annotation, the tables stay.
+
+        base: "bundled" or a saved tagger, to go on from.
+        """
+        inherited = None if base is None else self.load_tables(base)
+        if corpus is not None and nlp is None:
+            raise SpacyHmmError("A corpus reader needs the pipeline. Pass nlp as well as corpus.")
+        examples = list(corpus(nlp) if corpus and nlp else get_examples())
+        text = tagged_text(examples)
+        if text is None:
+            if corpus is not None:
+                raise SpacyHmmError(
+                    f"The corpus of {self.name} has no TAG, POS or MORPH. Give it annotated text."
+                )
+            if inherited is not None:
+                self.tables = inherited
+            return
+        streamed = nlp is not None and nlp.config["training"].get("max_epochs") == -1
+        if streamed and corpus is None and len(examples) == _STREAMED_SAMPLE:
+            raise SpacyHmmError(
+                f"With max_epochs = -1, spaCy shows {self.name} only the first {_STREAMED_SAMPLE} "
+                "examples. Set max_epochs = 0 under [training], or give it a corpus of its own "
+                f"under [initialize.components.{self.name}.corpus]."
+            )
+        self.tables = self._open(self.estimator(text, inherited).stored)
+
+    def best_sequences(self, doc: Doc | Span, k: int = 3) -> list[TagSequence]:
+        """The k best tag sequences, or fewer if there are no more. Kept tags stay fixed."""
+        whole = doc if isinstance(doc, Doc) else doc.doc
+        part = slice(None) if isinstance(doc, Doc) else slice(doc.start, doc.end)
+        replay = _records.read(whole)
+        columns = _columns_as_tagged(whole, replay and replay.record, self.overwrite)[part]
+        with reading:
+            batch, kept = self._read_again(columns, whole.vocab.strings)
+            found = best_sequences(self.tables, batch.sequence, batch.rows, kept, k)
+            if len(found) < k:
+                words = normalise(token.text for token in doc)
+                rows = self.tables.describe(["", *words], exact=True)
+                found = best_sequences(self.tables, batch.tokens + 1, rows, kept, k, exact=True)
+        field = self.tables.fields[0]
+        fixed = columns[:, FIRST_EXTRA_COLUMN + field].tolist()
+        sequences = []
+        for sequence in found:
+            tags = dict(zip(batch.tokens.tolist(), sequence.tags, strict=True))
+            names = [
+                whole.vocab.strings[value] if value else tags.get(i, _WHITESPACE[field])
+                for i, value in enumerate(fixed)
+            ]
+            sequences.append(sequence._replace(tags=names))
+        return sequences
+
+    def _tag_probabilities(self, columns: Values, strings: StringStore) -> list[dict[str, float]]:
+        with reading:
+            batch, kept = self._read_again(columns, strings)
+            found = tag_probabilities(self.tables, batch.sequence, batch.rows, kept)
+        field = self.tables.fields[0]
+        by_token = dict(zip(batch.tokens.tolist(), found, strict=True))
+        return [
+            {strings[value]: 1.0} if value else by_token.get(i) or {_WHITESPACE[field]: 1.0}
+            for i, value in enumerate(columns[:, FIRST_EXTRA_COLUMN + field].tolist())
+        ]
+
+    def _read_again(self, columns: Values, strings: StringStore) -> tuple[Batch, Kept | None]:
+        batch = self.cache.read_columns(columns, [0, len(columns)], strings)
+        return batch, self._kept(batch, strings) if columns[:, FIRST_EXTRA_COLUMN:].any() else None
+
+    def _has_tables(self) -> bool:
+        bundled = self.vocab.lang == "en" and isinstance(self.estimator, Discriminative)
+        return bundled or self._tables is not None
+
+    def _require_bundled(self) -> None:
+        if not self._has_tables():
+            raise SpacyHmmError(
+                f"{self.name} is not trained, and the bundled tables are for English with the "
+                "default estimator. Train it with `nlp.initialize(lambda: examples)` on tagged "
+                "examples, or with `spacy project run all . --vars.treebank DIR --vars.lang "
+                f"{self.vocab.lang or 'xx'}`."
+            )
+
+    def _open(self, stored: Stored) -> TagModel:
+        tables = TagModel(stored)
+        for label in tables.labels:
+            require(label.pos in PARTS_OF_SPEECH, f"{label.pos!r} is not a part of speech")
+        return tables
+
+    def _make_cache(self, tables: TagModel) -> WordCache:
+        return WordCache(tables.describe, ATTRIBUTES[: tables.fields[-1] + 1])
+
+    def _output_for(self, vocab: Vocab) -> _Output:
+        output = self._output
+        if output and output.vocab is vocab and output.tables is self._tables:
+            return output
+        fields = self.tables.fields
+        values = [
+            (
+                vocab.strings.add(label.tag, allow_transient=False) if 0 in fields else 0,
+                PARTS_OF_SPEECH[label.pos],
+                vocab.morphology.add(label.morph) if label.morph and 2 in fields else 0,
+            )
+            for label in [_WHITESPACE, *self.tables.labels[1:]]
+        ]
+        table = np.array(values, np.uint64).take(fields, axis=1)
+        output = _Output(self.tables, vocab, fields, [ATTRIBUTES[i] for i in fields], table)
+        # A string that a memory zone has already met goes with the zone, however it is added.
+        self._output = None if vocab.in_memory_zone else output
+        return output
+
+    def _kept(self, batch: Batch, strings: StringStore) -> Kept:
+        values = batch.columns[batch.tokens, FIRST_EXTRA_COLUMN:] * (batch.tokens >= 0)[:, None]
+        return Kept(*number_annotations(values, strings))
+
+    def _annotate(self, docs: Sequence[Doc]) -> None:
+        batch, vocab = self.cache.read(docs), docs[0].vocab
+        tables, _, fields, attributes, label_values = self._output_for(vocab)
+        present = batch.columns[:, FIRST_EXTRA_COLUMN:]
+        keeps = not self.overwrite and np.count_nonzero(present)
+        kept = self._kept(batch, vocab.strings) if keeps else None
+        # One longer than the tokens, for the boundaries to write to.
+        labels = np.zeros(len(present) + 1, np.int32)
+        labels.put(batch.tokens, tables.decode(batch.sequence, batch.rows, kept))
+        values = label_values.take(labels[:-1], axis=0)
+        if keeps:
+            self._warn_if_idle(docs, present[:, fields])
+            values = np.where(present[:, fields], present[:, fields], values)
+
+        sentence_starts = batch.columns[:, SENT_START_COLUMN]
+        has_starts = np.count_nonzero(sentence_starts) > len(set(batch.doc_starts)) - 1
+        given = sentence_starts.astype(np.int8).tobytes() if has_starts else b""
+        fingerprint, key, start = tables.stored.fingerprint, _records.key, 0
+        for doc, end in zip(docs, batch.doc_starts[1:], strict=True):
+            doc.from_array(attributes, values[start:end])
+            fixed = present[start:end].tobytes() if keeps else b""
+            doc.user_data[key] = (fingerprint, end - start, given[start:end], fixed)
+            start = end
+
+    def _warn_if_idle(self, docs: Sequence[Doc], present: Values) -> None:
+        # A tensor shows that a neural component has run.
+        if len(present) > 1 and (present[:, 0] if docs[0].tensor.size else present).all():
+            warnings.warn(
+                f"Every token already has a tag, and {self.name} keeps those. To put it in place "
+                'of spaCy\'s tagger: nlp = spacy.load("en_core_web_sm", exclude=["tagger"]); '
+                'nlp.add_pipe("hmm_tagger", before="attribute_ruler"). To tag afresh wherever it '
+                'stands, add it with config={"overwrite": True}.',
+                stacklevel=2,
+            )
+
+
+class _Replay:
+    """A Doc's record, and the probabilities once they have been asked for."""
+
+    def __init__(self, record: Sequence[Any]) -> None:
+        self.record = record
+        self.words: list[int] = []
+        self.probabilities: list[dict[str, float]] = []
+
+
+def _unpack(doc: Doc, record: Sequence[Any]) -> _Replay | None:
+    return _Replay(record) if record[1] == len(doc) else None
+
+
+# The tables' fingerprint, the number of tokens, and the sentence starts and tags found on arrival.
+_records = Records("hmm_tagger", _unpack)
+
+
+def _columns_as_tagged(doc: Doc, record: Sequence[Any] | None, overwrite: bool) -> Values:
+    """The Doc as the tagger found it: later components may have added boundaries and tags."""
+    columns: NDArray[np.uint64] = doc.to_array(["ORTH", "SENT_START", "SPACY", *ATTRIBUTES])
+    if record is not None or overwrite:
+        columns[:, FIRST_EXTRA_COLUMN:] = 0
+    if record is not None:
+        _, length, given, fixed = record
+        columns[:, SENT_START_COLUMN] = np.frombuffer(given, np.int8) if given else 0
+        if fixed:
+            kept = np.frombuffer(fixed, np.uint64).reshape(length, -1)
+            columns[:, FIRST_EXTRA_COLUMN : FIRST_EXTRA_COLUMN + kept.shape[1]] = kept
+    return columns
+
+
+def _get_tag_probs(token: Token) -> dict[str, float] | None:
+    doc = token.doc
+    replay = _records.read(doc)
+    if replay is None:
+        return None
+    if not replay.words or replay.words[token.i] != token.orth:
+        for tagger in list(_live_taggers):
+            if tagger._has_tables() and tagger.tables.stored.fingerprint == replay.record[0]:
+                break
+        else:
+            raise SpacyHmmError(
+                "tag_probs is computed on demand by the tagger that tagged this Doc, and no tagger "
+                "with those tables is loaded. Load that pipeline, and keep a reference to it."
+            )
+        columns = _columns_as_tagged(doc, replay.record, tagger.overwrite)
+        replay.probabilities = tagger._tag_probabilities(columns, doc.vocab.strings)
+        replay.words = columns[:, 0].tolist()
+    return dict(replay.probabilities[token.i])
