@@ -122,13 +122,13 @@ def pack(
 
 
 def faults_of(packed: bytes) -> Iterable[tuple[int, int, int, int]]:
-    """Each fault's start, end, reason and head, from a record just packed. Cheaper than `unpack`."""
+    """Each fault's start, end, reason and head, in a new record. Cheaper than `unpack`."""
     faults = _COUNTS.unpack_from(packed)[3]
     return struct.iter_unpack("4i", packed[-faults * _FAULT.itemsize :]) if faults else ()
 
 
 def plausibility_of(packed: bytes) -> float | None:
-    """The worst sentence's score, from a record just packed. Cheaper than `unpack`."""
+    """The worst sentence's score, in a new record. Cheaper than `unpack`."""
     _, tokens, sentences, _ = _COUNTS.unpack_from(packed)
     first = _COUNTS.size + tokens * _TOKEN.itemsize
     rows = memoryview(packed)[first : first + sentences * _SENTENCE.itemsize].cast("f")
