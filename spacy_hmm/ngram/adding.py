@@ -18,8 +18,8 @@ def _left_extensions(trie: Trie, order: int, rows: int) -> NDArray[np.uint32]:
     """For each n-gram of an order, the number of listed n-grams that are a word longer in front."""
     extensions = np.zeros(trie.sizes[order - 1], np.uint32)
     for _, ngrams in trie.ngrams(order + 1, rows) if order < trie.order else ():
-        suffixes = trie.find(ngrams[:, 1:].astype(np.int32).ravel())[order - 1, order - 1 :: order]
-        suffixes = suffixes - trie.starts[order - 1]
+        found = trie.score(ngrams[:, 1:].astype(np.int32).ravel(), order).rows
+        suffixes = found[-1, order - 1 :: order] - trie.starts[order - 1]
         require(suffixes.min() >= 0 and suffixes.max() < len(extensions), "an n-gram lacks its end")
         np.add.at(extensions, suffixes, np.uint32(1))
     return extensions

@@ -80,8 +80,8 @@ def _figures(
     if not trie.has_counts:
         return trie.entries["value"][span].copy(), backoffs
     # Nothing is predicted at the first position, so a spare word goes there.
-    rows = trie.find(np.append(np.int32(UNKNOWN), ngrams.astype(np.int32)), order)
-    return np.minimum(trie.score(rows).log10[order::order], 0), np.log10(backoffs)
+    scores = trie.score(np.append(np.int32(UNKNOWN), ngrams.astype(np.int32)), order)
+    return np.minimum(scores.log10[order::order], 0), np.log10(backoffs)
 
 
 def _sections(trie: Trie, formatter: _Formatter, lists_unknown: bool) -> Iterator[bytes]:

@@ -78,7 +78,7 @@ class NgramModel:
 
         If an ARPA model has no <unk>, an unknown word is as likely as its rarest word.
         """
-        return self.trie.score(self.trie.find(np.ascontiguousarray(ids, np.int32)))
+        return self.trie.score(np.array(ids, np.int32))
 
     def word_scores(self, words: Sequence[str]) -> NDArray[np.float32]:
         """The log10 probability of each word of a sentence and of its end, as KenLM gives them."""

@@ -1,0 +1,157 @@
+"""The kernel that finds n-grams in the table of `trie.py`, and scores with them.
+
+Its time goes on waiting for memory. So it works through a window of positions one small step at a
+time, each step fetching what the next will read, and the waits of all positions overlap. Indices
+are unsigned to spare the test for negative ones, and all are bounded here: loading does not have to
+read large tables through.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from ..compiled import kernel, subkernel
+
+ABSENT = -1
+WINDOW = 256
+# One search among the rows `low` to `last`. `density` is their number per word id, in fixed point.
+SEARCH = np.dtype([(name, np.int64) for name in ("position", "low", "last", "density", "guess")])
+
+_FRACTION_BITS = 30
+_GUESSES = 3
+# Keeps a long chain of small back-offs from ending in a probability of zero.
+_TINY = np.float32(1e-37)
+_ONE, _MOST_DISCOUNTED = np.uint64(1), np.uint64(3)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]` into the cache. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, into every cache, data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind),
+            [address, *flags],
+        )
+
+    return numba.void(array, index), generate
+
+
+@subkernel
+def _start_searches(
+    entries: NDArray[np.void],
+    contexts: NDArray[np.void],
+    word_count: int,
+    words: NDArray[np.int64],
+    parents: NDArray[np.int64],
+    window: range,
+    searches: NDArray[np.void],
+) -> np.uint64:
+    """Set up a search at each position whose context is continued. Returns their number."""
+    scale = (1 << _FRACTION_BITS + 15) // word_count
+    none = np.uint64(len(contexts) - 1)
+    count = np.uint64(0)
+    for i in window:
+        parent = min(np.uint64(parents[i - _ONE]), none)
+        low = np.int64(contexts[parent].first)
+        stop = min(np.int64(contexts[min(parent + _ONE, none)].first), len(entries))
+        search = searches[count]
+        search.position, search.low, search.last = i, low, stop - 1
+        search.density = min(stop - low, word_count) * scale >> 15
+        search.guess = low + (words[i] * search.density >> _FRACTION_BITS)
+        _prefetch(entries, search.guess)
+        count += np.uint64(low < stop)
+    return count
+
+
+@subkernel
+def _search(
+    entries: NDArray[np.void],
+    contexts: NDArray[np.void],
+    words: NDArray[np.int64],
+    searches: NDArray[np.void],
+    count: np.uint64,
+    found: NDArray[np.int64],
+) -> None:
+    """Ids are spread evenly, so how far off a row's word is says how far off the row is."""
+    for _ in range(_GUESSES):
+        for k in range(count):
+            search = searches[k]
+            gap = words[np.uint64(search.position)] - entries[np.uint64(search.guess)].word
+            step = gap * search.density + (1 << _FRACTION_BITS - 1) >> _FRACTION_BITS
+            search.guess = max(search.low, min(search.guess + step, search.last))
+            _prefetch(entries, search.guess)
+    for k in range(count):
+        search = searches[k]
+        row, word = search.guess, words[np.uint64(search.position)]
+        while entries[np.uint64(row)].word > word and row > search.low:
+            row -= 1
+        while entries[np.uint64(row)].word < word and row < search.last:
+            row += 1
+        if entries[np.uint64(row)].word == word:
+            found[np.uint64(search.position)] = row
+            _prefetch(contexts, min(row, len(contexts) - 1))
+
+
+@subkernel
+def _discounted(count: np.float32, discounts: NDArray[np.float32], level: int) -> np.float32:
+    return count - discounts[level, min(np.uint64(np.int64(count)), _MOST_DISCOUNTED)]
+
+
+@kernel
+def score_positions(
+    entries: NDArray[np.void],
+    contexts: NDArray[np.void],
+    word_count: int,
+    discounts: NDArray[np.float32],
+    unigram_total: float,
+    floor: float,
+    ids: NDArray[np.int32],
+    searches: NDArray[np.void],
+    rows: NDArray[np.int64],
+    scores: NDArray[np.float32],
+    matched: NDArray[np.uint8],
+) -> None:
+    """With counts, interpolated Kneser-Ney probabilities; with no `discounts`, ARPA's log10s.
+
+    Kneser-Ney:  p(w | h) = (count(hw) - discount) / total(h) + backoff(h) * p(w | shorter h)
+    ARPA:        p(w | h) = value(hw) if it is listed, else backoff(h) + p(w | shorter h)
+
+    discounts: [order, min(count, 3)]. floor: each word's share of what the unigrams' discounts free.
+    searches: [WINDOW] scratch. rows: [order, position] the n-gram that ends there; all ABSENT at
+    first. scores: [2, position] with and without context. matched: [position] the longest order.
+    """
+    words, none = rows[0], np.uint64(len(contexts) - 1)
+    for start in range(0, len(ids), WINDOW):
+        stop = np.uint64(min(start + WINDOW, len(ids)))
+        for i in range(np.uint64(start), stop):
+            words[i] = min(np.uint32(ids[i]), word_count - 1)
+            _prefetch(contexts, words[i])
+            score = entries[np.uint64(words[i])].value
+            if len(discounts):
+                score = np.float32(_discounted(score, discounts, 0) / unigram_total + floor)
+            scores[0, i], scores[1, i], matched[i] = score, score, 1
+        window = range(np.uint64(max(start, 1)), stop)
+        for level in range(1, len(rows)):
+            parents, found = rows[level - 1], rows[level]
+            count = _start_searches(entries, contexts, word_count, words, parents, window, searches)
+            _search(entries, contexts, words, searches, count, found)
+            for i in window:
+                context = contexts[min(np.uint64(parents[i - _ONE]), none)]
+                listed = found[i] != ABSENT
+                value = entries[np.uint64(max(found[i], 0))].value
+                if len(discounts):
+                    share = _discounted(value, discounts, level) / context.total
+                    scores[0, i] = scores[0, i] * context.backoff + share * listed + _TINY
+                else:
+                    scores[0, i] = value if listed else scores[0, i] + context.backoff
+                matched[i] = max(matched[i], (level + 1) * listed)
