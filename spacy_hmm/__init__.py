@@ -8,11 +8,23 @@ from .errors import InputError, SpacyHmmError, TablesError
 if TYPE_CHECKING:
     from .hmm.model import HiddenMarkovModel
     from .ngram.model import NgramModel
+    from .pipeline.explanation import explain
 
-__all__ = ["HiddenMarkovModel", "InputError", "NgramModel", "SpacyHmmError", "TablesError"]
+__all__ = [
+    "HiddenMarkovModel",
+    "InputError",
+    "NgramModel",
+    "SpacyHmmError",
+    "TablesError",
+    "explain",
+]
 
 # spaCy imports this package for every pipeline, so whatever needs Numba waits until it is used.
-_LAZY_MODULES = {"HiddenMarkovModel": ".hmm.model", "NgramModel": ".ngram.model"}
+_LAZY_MODULES = {
+    "HiddenMarkovModel": ".hmm.model",
+    "NgramModel": ".ngram.model",
+    "explain": ".pipeline.explanation",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,6 +9,8 @@ from spacy.tokens import Doc
 
 from ..drawing.lettering import printable
 from ..drawing.report import marked_pieces
+from ..pipeline.checker_extensions import records
+from ..pipeline.checker_record import plausibility_of
 from .inputs import Passage
 from .json_lines import opening, to_json
 from .streaming import Output
@@ -42,6 +44,11 @@ def verdict_lines(
     return f"{verdict}  {marked}\n" + "".join(f"{_INDENT}{printable(r)}\n" for r in reasons)
 
 
+def _plausibility(doc: Doc) -> float | None:
+    """The extension first checks that the Doc is unchanged, which costs as much as tagging it."""
+    return plausibility_of(doc.user_data[records.key])
+
+
 def _faults(doc: Doc) -> list[dict[str, Any]]:
     return [fault for sentence in doc._.sentence_scores for fault in sentence["faults"]]
 
@@ -71,13 +78,13 @@ class CheckFormatter:
         faults = [] if is_plausible else _faults(doc)
         offsets = [(fault["start"], fault["end"]) for fault in faults]
         reasons = [fault["message"] for fault in faults]
-        plausibility = doc._.plausibility
+        plausibility = _plausibility(doc)
         return verdict_lines(
             passage.text, plausibility, is_plausible, offsets, reasons, self._colour
         )
 
     def _jsonl(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
-        plausibility = doc._.plausibility
+        plausibility = _plausibility(doc)
         score = "null" if plausibility is None else f"{plausibility:.7g}"
         if is_plausible:
             rest = '"is_plausible": true, "spans": []'

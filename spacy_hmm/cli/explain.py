@@ -13,7 +13,7 @@ from .columns import columns
 from .inputs import Inputs
 
 if TYPE_CHECKING:
-    from ..drawing.report import SentenceReport, WordReport
+    from ..drawing.report import RoleReport, SentenceReport, WordReport
 
 MAX_CHARACTERS = 200_000
 _LEAST_RIVAL = 0.02
@@ -73,19 +73,22 @@ def _read_all(inputs: Inputs) -> list[str]:
 
 
 def _tables(sentence: "SentenceReport") -> Iterator[Sequence[Sequence[str]]]:
-    yield [("word", "tag", "confidence", "surprisal", "other tags"), *map(_row, sentence.words)]
+    yield [
+        ("word", "tag", "confidence", "surprisal", "other tags"),
+        *map(_word_row, sentence.words),
+    ]
     if sentence.roles:
-        yield [("word", "role", "of", "sure of the role", "plausibility")] + [
-            (role.word, role.role, role.head, percent(role.sureness), f"{role.plausibility:.2f}")
-            for role in sentence.roles
-        ]
+        header = "word", "role", "of", "plausibility", "seen", "its kind", "usual kinds"
+        yield [header, *map(_role_row, sentence.roles)]
+    if sentence.grounds:
+        yield [(name, f"{score:.2f}") for name, score in sentence.grounds]
     if sentence.trigrams:
         yield [("trigram", f"frequency (count cut-off {sentence.count_cutoff})")] + [
             (words, f"{frequency:.3g}") for words, frequency in sentence.trigrams
         ]
 
 
-def _row(word: "WordReport") -> tuple[str, ...]:
+def _word_row(word: "WordReport") -> tuple[str, ...]:
     rivals = [
         f"{tag} {percent(probability)}"
         for tag, probability in word.tag_probs.items()
@@ -98,3 +101,8 @@ def _row(word: "WordReport") -> tuple[str, ...]:
         "" if word.surprisal is None else f"{word.surprisal:.1f} bits",
         ", ".join(rivals[:3]),
     )
+
+
+def _role_row(role: "RoleReport") -> tuple[str, ...]:
+    score = "unknown word" if role.plausibility is None else f"{role.plausibility:.2f}"
+    return (*role[:3], score, f"{role.times_seen:,}", role.kind, role.usual_kinds)

@@ -26,7 +26,10 @@ class RoleReport(NamedTuple):
     role: str
     head: str
     sureness: float
-    plausibility: float
+    plausibility: float | None  # None where a word is unknown
+    kind: str = ""  # of the word, such as "food"
+    usual_kinds: str = ""  # of the words that fill this role
+    times_seen: int = 0
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class SentenceReport:
     is_plausible: bool | None = None
     fault_offsets: Sequence[tuple[int, int]] = ()
     reasons: Sequence[str] = ()
+    grounds: Sequence[tuple[str, float]] = ()  # besides the roles, with the plausibility of each
     roles: Sequence[RoleReport] = ()
     trigrams: Sequence[tuple[str, float]] = ()
     count_cutoff: int | None = None

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import SpacyHmmError
 from .lettering import printable, shorten
@@ -18,7 +18,7 @@ _SPACING = 230
 _MARGIN = 135
 _TURN = cmath.rect(1, 0.35)
 
-Table = Mapping[str, Mapping[str, float]]
+Table = Mapping[Any, Mapping[Any, float]]
 
 
 class _Arrow(NamedTuple):
@@ -35,9 +35,14 @@ class _Arrow(NamedTuple):
         return [tip, tip + back * _TURN, tip + back / _TURN]
 
 
-def draw_states(start: Mapping[str, float], transitions: Table, emissions: Table) -> Picture:
+def draw_states(
+    start: Mapping[Any, float],
+    transitions: Table,
+    emissions: Table,
+    end: Mapping[Any, float] | None = None,
+) -> Picture:
     """The states in a ring, an arrow for each possible transition, and a table of emissions."""
-    states = list(transitions)
+    states = list(emissions)
     if len(states) > MAX_STATES:
         raise SpacyHmmError(
             f"A diagram of {len(states)} states would be unreadable; the limit is {MAX_STATES}. "
@@ -61,8 +66,9 @@ def draw_states(start: Mapping[str, float], transitions: Table, emissions: Table
         "states",
         box=(*box, max(ys) - min(ys) + 2 * above),
         radius=_RADIUS,
-        nodes=[(state, shorten(printable(state), 10), centres[state]) for state in states],
+        nodes=[(state, shorten(printable(str(state)), 10), centres[state]) for state in states],
         arrows=arrows,
+        end=end,
         rows=[(s, start.get(s, 0.0), *_likeliest(emissions[s])) for s in states],
     )
     return Picture(html, "States")
@@ -85,7 +91,7 @@ def _loop(centre: complex, outward: complex, probability: float) -> _Arrow:
     return _Arrow((first, second, third, last), centre + far * 0.95, probability)
 
 
-def _likeliest(row: Mapping[str, float]) -> tuple[list[tuple[str, float]], int]:
+def _likeliest(row: Mapping[Any, float]) -> tuple[list[tuple[Any, float]], int]:
     """The likeliest emissions, and how many more are possible."""
     possible = sorted((item for item in row.items() if item[1] > 0), key=lambda item: -item[1])
     return possible[:_LISTED_EMISSIONS], max(len(possible) - _LISTED_EMISSIONS, 0)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .lettering import display_width, is_right_to_left, printable, shorten
 from .picture import Picture, render
@@ -24,23 +24,23 @@ _ROW = 44
 class Route(NamedTuple):
     """A path through the trellis, and its probability given the observations."""
 
-    states: Sequence[str]
+    states: Sequence[Any]
     probability: float
 
 
 @dataclass(frozen=True)
 class _Column:
     position: int
-    observation: str
-    posteriors: dict[str, float]  # of the states shown, from the top
+    observation: Any
+    posteriors: dict[Any, float]  # of the states shown, from the top
     width: float
 
-    def y(self, state: str) -> float:
+    def y(self, state: Any) -> float:
         return _HEADING + _ROW * (list(self.posteriors).index(state) + 0.5)
 
 
 def draw_trellis(
-    observations: Sequence[str], posteriors: Sequence[Mapping[str, float]], routes: Sequence[Route]
+    observations: Sequence[Any], posteriors: Sequence[Mapping[Any, float]], routes: Sequence[Route]
 ) -> Picture:
     """Draw `routes`, best first, over each position's likely states. Long sequences wrap."""
     states = list(dict.fromkeys(state for column in posteriors for state in column))
@@ -54,7 +54,7 @@ def draw_trellis(
         letters = max(display_width(_label(text)) for text in [observation, *shown, "100%"])
         width = letters * _CHARACTER + 14 + _GAP
         columns.append(_Column(position, observation, {s: column.get(s, 0) for s in shown}, width))
-    mirrored = is_right_to_left("".join(observations))
+    mirrored = is_right_to_left("".join(map(str, observations)))
     html = render(
         "trellis",
         strips=[_strip(strip, columns, routes, mirrored) for strip in _wrap(columns)],
@@ -65,8 +65,8 @@ def draw_trellis(
     return Picture(html, "Trellis")
 
 
-def _label(text: str) -> str:
-    return shorten(printable(text), _LONGEST_LABEL)
+def _label(name: object) -> str:
+    return shorten(printable(str(name)), _LONGEST_LABEL)
 
 
 def _wrap(columns: list[_Column]) -> Iterator[list[_Column]]:
@@ -111,9 +111,9 @@ def _strip(
     }
 
 
-def _describe(route: Route, best: Route, observations: Sequence[str]) -> list[tuple[str, str]]:
+def _describe(route: Route, best: Route, observations: Sequence[Any]) -> list[tuple[str, Any]]:
     """The best route's states if they are few, and where a rival leaves it."""
     if route is best:
         return [("", state) for state in best.states if len(best.states) <= _LONGEST_LISTED_PATH]
     steps = zip(observations, route.states, best.states, strict=True)
-    return [(word, state) for word, state, best_state in steps if state != best_state]
+    return [(_label(word), state) for word, state, best_state in steps if state != best_state]

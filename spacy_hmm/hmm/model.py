@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..drawing.picture import Picture
+from ..drawing.states import MAX_STATES, draw_states
+from ..drawing.trellis import Route, draw_trellis
 from ..errors import SpacyHmmError
 from ..storage import frozen
 from .lattice import Floats, Ints, Lattice, Transitions, best_paths, log_total, posteriors, viterbi
@@ -123,6 +126,21 @@ class HiddenMarkovModel:
         """The rows of `posterior_matrix`, by state name."""
         rows = self.posterior_matrix(observations).tolist()
         return [dict(zip(self.states, row, strict=True)) for row in rows]
+
+    def draw_states(self) -> Picture:
+        """The state diagram. It shows itself in Jupyter, and `.save(path)` writes a page."""
+        return draw_states(self.start, self.transitions, self.emissions, self.end)
+
+    def draw_trellis(self, observations: Iterable[Hashable], k: int = 3) -> Picture:
+        """The k best paths, over each state's probability given the observations."""
+        seen = list(observations)
+        total = self.log_likelihood(seen)
+        paths = self.best_paths(seen, k)
+        routes = [Route(path.states, math.exp(path.log_probability - total)) for path in paths]
+        return draw_trellis(seen, self.posteriors(seen), routes)
+
+    def _repr_html_(self) -> str | None:
+        return self.draw_states().html if len(self.states) <= MAX_STATES else None
 
     @staticmethod
     def _numbers(what: str, names: Iterable[Hashable], numbers: Mapping[Any, int]) -> Ints:

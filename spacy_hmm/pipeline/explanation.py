@@ -69,6 +69,7 @@ def _report(sentence: Span, tagger: Any, paths: int, evidence: Any) -> SentenceR
     if evidence is None:
         return SentenceReport(sentence.text, words, routes)
     origin = sentence.start_char
+    grounds = {"word order": evidence.order, "known words": evidence.spelling}
     return SentenceReport(
         sentence.text,
         words,
@@ -77,6 +78,7 @@ def _report(sentence: Span, tagger: Any, paths: int, evidence: Any) -> SentenceR
         is_plausible=evidence.is_plausible,
         fault_offsets=[(fault.start_char - origin, fault.end_char - origin) for fault in faults],
         reasons=[fault.message for fault in evidence.faults],
+        grounds=[(name, score) for name, score in grounds.items() if score is not None],
         roles=[_role(role) for role in evidence.roles],
         trigrams=[(" ".join(trigram.words), trigram.frequency) for trigram in evidence.trigrams],
         count_cutoff=evidence.count_cutoff,
@@ -95,4 +97,13 @@ def _routes(sentence: Span, tagger: Any, paths: int) -> list[Route]:
 
 def _role(role: Any) -> RoleReport:
     head = f"{role.head_text} {role.marker_text or ''}".strip()
-    return RoleReport(role.dependent_text, role.role, head, role.sureness, role.plausibility)
+    return RoleReport(
+        role.dependent_text,
+        role.role,
+        head,
+        role.sureness,
+        role.plausibility,
+        role.kind or "",
+        ", ".join(role.expected_kinds),
+        role.count,
+    )

@@ -49,7 +49,8 @@ def test_markup_in_any_field_stays_text():
         False,
         [(0, len(MARKUP))],
         [MARKUP],
-        [RoleReport(MARKUP, MARKUP, MARKUP, 0.9, 0.1)],
+        [(MARKUP, 0.5)],
+        [RoleReport(MARKUP, MARKUP, MARKUP, 0.9, score, MARKUP, MARKUP) for score in (0.1, None)],
         [(MARKUP, 0.0)],
     )
     table = {MARKUP: {MARKUP: 1.0}}

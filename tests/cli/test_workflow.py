@@ -1,0 +1,99 @@
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import spacy
+from spacy.cli.train import train
+from weasel.cli.run import project_run
+from weasel.util import split_command
+
+ROOT = Path(__file__).parents[2]
+PIPELINE = ROOT / "configs/pipeline.cfg"
+PENN = "The/DT cat/NN drinks/VBZ milk/NN ./.\nA/DT child/NN reads/VBZ books/NNS ./.\n"
+PORTUGUESE = "Gatos/NOUN bebem/VERB leite/NOUN ./PUNCT\nMeninas/NOUN leem/VERB ./PUNCT\n"
+
+
+@pytest.fixture
+def prepare(run):
+    def prepare(text, *arguments):
+        Path("data.txt").write_text(text)
+        return run("prepare", "data.txt", "-o", "corpus", "--config", PIPELINE, *arguments)
+
+    return prepare
+
+
+def method():
+    return spacy.util.load_config("corpus/config.cfg")["components"]["semantic_checker"]["method"]
+
+
+def test_the_whole_workflow_trains_evaluates_and_packages(run, monkeypatch):
+    shutil.copy(ROOT / "project.yml", ".")
+    shutil.copytree(ROOT / "configs", "configs")
+    Path("my trees").mkdir()
+    Path("my trees/train.txt").write_text(PORTUGUESE * 10)
+    Path("my trees/test.txt").write_text(PORTUGUESE)
+
+    def run_in_this_process(commands, **settings):
+        """Each step would otherwise spend seconds on importing spaCy."""
+        for _, _, module, *arguments in map(split_command, commands):
+            if module == "spacy_hmm":
+                assert run(*arguments).code == 0
+            else:
+                spacy.cli.app(arguments, standalone_mode=False)
+
+    monkeypatch.setattr(sys.modules[project_run.__module__], "run_commands", run_in_this_process)
+    # Building the archive is setuptools' work, and may need the network.
+    monkeypatch.setattr(
+        subprocess, "run", lambda command, **_: subprocess.CompletedProcess(command, 0)
+    )
+    project_run(Path.cwd(), "all", overrides={"vars.treebank": "my trees", "vars.lang": "pt"})
+    assert json.loads(Path("metrics/test.json").read_text())["pos_acc"] == 1
+    doc = spacy.load("packages/pt_hmm-0.1.0/pt_hmm/pt_hmm-0.1.0")("Meninas bebem leite.")
+    assert [token.pos_ for token in doc] == ["NOUN", "VERB", "NOUN", "PUNCT"]
+    assert 0 <= doc._.plausibility <= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "lang", "expected", "message"),
+    [
+        (PENN, "en", "full", "too little data"),
+        (PENN * 50, "en", "full", "a tenth of the data is held out"),
+        (PENN.replace("NN", "N"), "en", "ngram", "needs Penn Treebank tags"),
+        (PORTUGUESE, "pt", "ngram", "knows only English"),
+        (PORTUGUESE, "qaa", "ngram", "multilingual tokenizer"),
+    ],
+    ids=["tiny", "unsplit", "other tags", "other language", "unknown language"],
+)
+def test_each_choice_is_announced(prepare, text, lang, expected, message):
+    assert message in prepare(text, "--lang", lang).err
+    assert method() == expected
+
+
+def test_a_forgotten_language_is_refused(prepare):
+    result = prepare(PORTUGUESE * 300)
+    assert result.code == 2
+    assert "does not look like English" in result.err
+
+
+def test_assets_must_be_there_and_match_their_checksums(run):
+    checksum = hashlib.md5(PENN.encode()).hexdigest()
+    Path("project.yml").write_text(f"assets: [{{dest: assets/train.txt, checksum: '{checksum}'}}]")
+    command = "prepare", "assets", "-o", "corpus", "--config", PIPELINE, "--project", "project.yml"
+    assert "spacy project assets" in run(*command).err
+    Path("assets").mkdir()
+    Path("assets/train.txt").write_bytes(PENN.encode() * 2)
+    assert f"expects {checksum}" in run(*command).err
+    Path("assets/train.txt").write_bytes(PENN.encode())
+    assert run(*command).code == 0
+
+
+def test_the_streamed_config_learns_from_more_than_its_first_100_examples(tmp_path):
+    data = tmp_path / "data.txt"
+    data.write_text("one/EARLY\n" * 1010 + "two/LATE\n")
+    paths = {"paths.train": str(data), "paths.dev": str(data)}
+    train(ROOT / "configs/tagger.cfg", tmp_path, overrides=paths)
+    assert "LATE" in spacy.load(tmp_path / "model-best").get_pipe("hmm_tagger").labels
