@@ -5,17 +5,15 @@ python benchmarks/roles.py TREEBANKS/en_ewt/test.conllu.xz
 
 import argparse
 import time
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import spacy
-from spacy.tokens import Doc
 
+from spacy_hmm.pipeline.checker_corpus import tagger_before
 from spacy_hmm.plausibility import roles_relations as relation
-from spacy_hmm.plausibility.roles import PENN_TAGS, Flag, Role, RoleFinder
+from spacy_hmm.plausibility.roles import Flag, Role, RoleFinder
 from spacy_hmm.rebuild.roles_trees import join, read_treebank
-from spacy_hmm.words import BOUNDARY
 
 SUBJECTS = {relation.SUBJECT, relation.PASSIVE_SUBJECT}
 ROWS = {
@@ -37,18 +35,7 @@ RELATION_OF = {
 
 
 def predicted_tags(trees):
-    nlp = spacy.blank("en")
-    tagger = nlp.add_pipe("hmm_tagger")
-    tags = np.zeros_like(trees.tags)
-    edges = np.flatnonzero(trees.sequence == BOUNDARY)
-    docs = [
-        Doc(nlp.vocab, words=words, sent_starts=[True] + [False] * (len(words) - 1))
-        for start, end in pairwise(edges)
-        if (words := [trees.words[row] for row in trees.sequence[start + 1 : end]])
-    ]
-    ids = {tag: index for index, tag in enumerate(PENN_TAGS)}
-    tags[trees.sequence != BOUNDARY] = [ids.get(t.tag_, 0) for d in tagger.pipe(docs) for t in d]
-    return tags
+    return tagger_before(spacy.blank("en"), "semantic_checker")(trees.words, trees.sequence)
 
 
 def found_edges(finder, trees, tags):

@@ -36,9 +36,9 @@ _LAST_ADJECTIVE = PENN_TAGS.index("JJS")
 ROLE, HEAD, DEPENDENT, MARKER, FLAGS = range(5)
 _LINK = np.dtype([(name, np.int32) for name in ("role", "head", "dependent", "marker", "flags")])
 
-_LEAST_PER_MILLE = 400
+_LEAST_PER_MILLE = 550
 # How often, in en_ewt's training trees, an adjective belongs to the last noun of its phrase.
-_SURE_OF_ADJECTIVE, _SURE_IN_COMPOUND = 0.97, 0.7
+_SURE_OF_ADJECTIVE, _SURE_IN_COMPOUND = 0.96, 0.69
 
 
 class Role(IntEnum):
@@ -177,7 +177,7 @@ def _write_links(
 class Pairs(NamedTuple):
     phrases: NDArray[np.void]
     pairs: NDArray[np.void]
-    features: NDArray[np.uint16]  # [pair, template], if the rejected pairs were asked for
+    features: NDArray[np.int32]  # [pair, template], if the rejected pairs were asked for
 
 
 class RoleFinder:
@@ -245,7 +245,7 @@ class RoleFinder:
         phrases = phrases[: end + phrase.MARGIN]
         most = relation.REACH_LEFT + relation.REACH_RIGHT if rejected_too else relation.MAX_PER_VERB
         pairs = np.empty(most * end + 1, relation.PAIR)
-        features = np.empty((len(pairs) if rejected_too else 1, len(self._templates)), np.uint16)
+        features = np.empty((len(pairs) if rejected_too else 1, len(self._templates)), np.int32)
         least = 0 if rejected_too else _LEAST_PER_MILLE
         count = relation.relate(phrases, self._templates, self._weights, least, pairs, features)
         return Pairs(phrases, pairs[:count], features[:count])

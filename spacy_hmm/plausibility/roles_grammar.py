@@ -45,6 +45,7 @@ WORD_CLASSES = {
     "towards": "into onto from towards toward through across",
     "since": "since after before until till",
     "if": "if because although though unless whether while whereas so cause once",
+    "including": "including regarding concerning according following based compared",
     "quantity": "lot lots couple plenty bunch dozens hundreds thousands millions kind kinds sort "
     "sorts",
     "today": "today yesterday tomorrow tonight",

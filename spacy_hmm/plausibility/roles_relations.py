@@ -87,7 +87,7 @@ def relate(
     weights: NDArray[np.int64],
     least_per_mille: int,
     pairs: NDArray[np.void],
-    features: NDArray[np.uint16],
+    features: NDArray[np.int32],
 ) -> int:
     """Write the pairs whose relation is sure enough, and return how many there are.
 
@@ -131,7 +131,7 @@ def relate(
                     key = (of_verb & templates[template, 0]) * 0x2545F4914F6CDD1D
                     key += (of_argument & templates[template, 1]) * 0x5851F42D4C957F2D
                     key += (path & templates[template, 2] | leftwards) * 0x369DEA0F31A53F85
-                    feature = np.uint64((key >> 48) + template * 4099 & len(weights) - 1)
+                    feature = np.uint64((key >> 44) + template * 4099 & len(weights) - 1)
                     features[row, template] = feature
                     low, high = low + weights[feature, 0], high + weights[feature, 1]
                 relation, per_mille = _likeliest(low, high)

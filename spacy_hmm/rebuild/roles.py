@@ -67,7 +67,7 @@ def _finder(weights: NDArray[np.float64]) -> RoleFinder:
     return RoleFinder(storage.Stored(KIND, {}, arrays))
 
 
-def _examples(finder: RoleFinder, trees: Trees) -> tuple[NDArray[np.uint16], NDArray[np.int64]]:
+def _examples(finder: RoleFinder, trees: Trees) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """The features and the right relation of every pair that the finder considers."""
     (classes,) = finder.describe(trees.words)
     phrases, pairs, features = finder.pairs(trees.sequence, trees.tags, classes, rejected_too=True)

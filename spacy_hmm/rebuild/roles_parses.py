@@ -80,7 +80,7 @@ def _is_tenseless(clause: Token) -> bool:
 
 def _arguments(verb: Token) -> Iterator[tuple[Token, int]]:
     """All but the subjects. The treebank makes "him" an object in "We saw him go"."""
-    tells = verb.lower_ in _TELLING and _children(verb, "xcomp", "ccomp")
+    tells = verb.lower_ in _TELLING and _children(verb, "xcomp", "ccomp", "prep")
     for child in verb.children:
         if child.dep_ == "dobj":
             yield child, relation.INDIRECT_OBJECT if tells else relation.OBJECT
