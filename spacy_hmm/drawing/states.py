@@ -80,8 +80,9 @@ def _curve(source: complex, target: complex, probability: float) -> _Arrow:
     first, last = source + _RADIUS * along / _TURN, target - _RADIUS * along * _TURN
     bend = -1j * along * 22
     controls = first + (last - first) / 3 + bend, last - (last - first) / 3 + bend
-    # Off the middle, where the arrows across the ring meet.
-    return _Arrow((first, *controls, last), first + (last - first) * 0.4 + bend * 0.75, probability)
+    # The label is a quarter of the way along, since the arrows across the ring meet in the middle.
+    quarter = (27 * first + 27 * controls[0] + 9 * controls[1] + last) / 64
+    return _Arrow((first, *controls, last), quarter, probability)
 
 
 def _loop(centre: complex, outward: complex, probability: float) -> _Arrow:
