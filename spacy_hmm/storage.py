@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import mmap
 import os
 import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -26,6 +27,7 @@ MANIFEST = "manifest.json"
 
 _ARRAY_FILE = re.compile(r"[\w.-]+\.[0-9a-f]{8}\.npy")
 _CHUNK_BYTES = 1 << 20
+_MAPPED_CHUNK_BYTES = 1 << 24
 # UTF-8 never holds this byte, so it can end any string.
 _STRING_END = b"\xff"
 _REMEDY = "Restore the tables from a copy, or build them again."
@@ -101,7 +103,11 @@ class Stored:
             "kind": self.kind,
             "meta": dict(self.meta),
             "arrays": {
-                name: {"dtype": array.dtype.str, "shape": list(array.shape), "crc32": _crc([array])}
+                name: {
+                    "dtype": array.dtype.str,
+                    "shape": list(array.shape),
+                    "crc32": _crc(_chunks(array)),
+                }
                 for name, array in self.arrays.items()
             },
             "parts": {name: part.entry for name, part in self.parts.items()},
@@ -111,6 +117,19 @@ class Stored:
     def fingerprint(self) -> str:
         """The same for equal tables, in any process."""
         return _digest(self.entry)
+
+
+def _chunks(array: NDArray[Any]) -> Iterator[NDArray[np.uint8]]:
+    """An array's bytes in turn. Pages of a mapped file are let go again, as it may be very large."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    is_mapped = isinstance(owner, mmap.mmap) and memoryview(owner).readonly
+    data = array.reshape(-1).view(np.uint8)
+    for start in range(0, len(data), _MAPPED_CHUNK_BYTES):
+        yield data[start : start + _MAPPED_CHUNK_BYTES]
+        if is_mapped and hasattr(mmap, "MADV_DONTNEED"):
+            owner.madvise(mmap.MADV_DONTNEED)
 
 
 def _crc(chunks: Iterable[Any]) -> str:
@@ -205,7 +224,7 @@ def _assemble(
     return stored
 
 
-def _map_array(path: Path, description: Entry) -> NDArray[Any]:
+def _map_array(path: Path, description: Entry, verify: bool) -> NDArray[Any]:
     if not path.is_file():
         raise TablesError(f"{path} is missing, or belongs to other tables. {_REMEDY}")
     try:
@@ -214,18 +233,23 @@ def _map_array(path: Path, description: Entry) -> NDArray[Any]:
         raise
     except Exception:  # NumPy's header parser raises many kinds.
         raise _cut_off(path) from None
-    # Reading the file instead of the map leaves its pages out of this process's memory.
-    with path.open("rb") as file:
-        file.seek(mapped.offset)
-        checksum = _crc(iter(lambda: file.read(_CHUNK_BYTES), b""))
+    checksum = description["crc32"]
+    if verify:
+        # Reading the file instead of the map leaves its pages out of this process's memory.
+        with path.open("rb") as file:
+            file.seek(mapped.offset)
+            checksum = _crc(iter(lambda: file.read(_CHUNK_BYTES), b""))
     found = {"dtype": mapped.dtype.str, "shape": list(mapped.shape), "crc32": checksum}
     if found != description or not (mapped.flags.c_contiguous and mapped.flags.aligned):
         raise _altered(path)
     return np.asarray(mapped)
 
 
-def load(path: str | os.PathLike[str], kind: str | None) -> Stored:
-    """Check and memory-map the tables in a folder. A `kind` of None takes any."""
+def load(path: str | os.PathLike[str], kind: str | None, *, verify: bool = True) -> Stored:
+    """Check and memory-map the tables in a folder. A `kind` of None takes any.
+
+    Without `verify`, checksums are taken on trust, and no array is read until it is used.
+    """
     folder = Path(path).absolute()
     if not (folder / MANIFEST).is_file():
         raise TablesError(
@@ -233,7 +257,7 @@ def load(path: str | os.PathLike[str], kind: str | None) -> Stored:
             "were saved to."
         )
     entry = _read_manifest((folder / MANIFEST).read_bytes(), folder / MANIFEST, kind)
-    return _assemble(entry, lambda file, about: _map_array(folder / file, about), folder)
+    return _assemble(entry, lambda file, about: _map_array(folder / file, about, verify), folder)
 
 
 def save(stored: Stored, path: str | os.PathLike[str]) -> None:
@@ -253,7 +277,9 @@ def save(stored: Stored, path: str | os.PathLike[str]) -> None:
                 if isinstance(content, bytes):
                     file.write(content)
                 else:
-                    np.save(file, content, allow_pickle=False)
+                    header = np.lib.format.header_data_from_array_1_0(content)
+                    np.lib.format.write_array_header_1_0(file, header)
+                    file.writelines(chunk.data for chunk in _chunks(content))
                 file.flush()
                 os.fsync(file.fileno())
         if not exists:
@@ -292,7 +318,7 @@ def from_bytes(data: bytes, kind: str | None) -> Stored:
 
 
 def _reopen(folder: Path, names: tuple[str, ...], fingerprint: str) -> Stored:
-    stored = load(folder, None)
+    stored = load(folder, None, verify=False)  # the parent process has done that
     for name in names:
         stored = stored.part(name)
     require(stored.fingerprint == fingerprint, f"{folder} has changed since it was opened")

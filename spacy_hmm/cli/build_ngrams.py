@@ -97,6 +97,6 @@ def build_ngrams(
         memory=memory_bytes,
         workers=workers,
         scheduler=scheduler,
-        input_format=input_format and input_format.value,
+        input_format=input_format.value if input_format else None,
         encoding=encoding,
     ).run()

@@ -8,6 +8,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NoReturn
 
 from tqdm import tqdm
 
@@ -34,7 +35,7 @@ def _size_on_disk(files: list[StrPath]) -> int | None:
     return sum(path.stat().st_size for path in paths) if all(map(Path.is_file, paths)) else None
 
 
-def _bar(title: str, unit: str, total: int | None = None) -> "tqdm[None]":
+def _bar(title: str, unit: str, total: int | None = None) -> "tqdm[NoReturn]":
     return tqdm(desc=title, unit=unit, total=total, unit_scale=True, delay=0.5, disable=None)
 
 

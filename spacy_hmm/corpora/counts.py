@@ -29,10 +29,12 @@ _COUNT_LINE = re.compile(
     r" *\S+( +\S+){0,9} *\t([0-9]+(\t[0-9]+\t[0-9]+)?|[0-9]+,[0-9]+,[0-9]+.*)\s*"
 )
 
+_IF_TEXT = "for plain text, use --format text"
 _COMMA = ord(",")
 _MALFORMED = -1.0
-# Counts are read as floats, which are exact up to here.
-_MOST_COUNT = 2.0**53
+_FIRST_YEAR = 1000
+# Far above any real count, and far enough below what floats and sums of them hold exactly.
+_MOST_COUNT = 1e14
 
 
 def looks_like_counts(lines: list[str]) -> bool:
@@ -56,7 +58,9 @@ def _sum_figures(text: NDArray[np.uint8], at: int, end: int) -> tuple[float, boo
         at, figure = stop, figure + 1
     if figure == 1:
         return first, False
-    return (total if figure == 3 or (inner == _COMMA and figure % 3 == 0) else _MALFORMED), True
+    is_whole = figure == 3 or (inner == _COMMA and figure % 3 == 0)
+    # Only the year tells v3's "1999,7,1" from a count with thousands separators.
+    return (total if is_whole and first >= _FIRST_YEAR else _MALFORMED), True
 
 
 @kernel
@@ -102,10 +106,10 @@ def parse_counts(text: str, file: str, first_line: int, *, lowercase: bool) -> S
     refuse(
         (counts < 0) | ((counts > 0) & (lengths == 0)),
         "expected an n-gram, a tab, and then a whole count (Web 1T), or year, count and volumes "
-        "(Google Books); for plain text, use --format text",
+        f"(Google Books); {_IF_TEXT}",
     )
     refuse(counts >= _MOST_COUNT, "the count is too large to be real")
-    refuse(lengths > MAX_ORDER, f"the n-gram has more than {MAX_ORDER} words")
+    refuse(lengths > MAX_ORDER, f"the n-gram has more than {MAX_ORDER} words; {_IF_TEXT}")
 
     words, rows = fields.types()
     shard_words, ids = sort_words(words, _MARKS, lowercase=lowercase)

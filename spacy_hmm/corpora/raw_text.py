@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import spacy
@@ -38,7 +38,7 @@ def load_tokenizer(lang: str) -> Callable[[str], Doc]:
         ) from None
 
 
-def _tokenises_chunks_alone(tokenizer: object) -> bool:
+def _tokenises_chunks_alone(tokenizer: Any) -> bool:
     """Whether the text between two spaces always gives the same tokens."""
     return type(tokenizer) is Tokenizer and not any(
         len(rule.split()) > 1 for rule in tokenizer.rules or ()
@@ -117,7 +117,7 @@ class RawTextSplitter:
         return _as_words(*self._cache.tokenise(text + "\n"), self._cache.tokenizer.vocab.strings)
 
     def _split_lines(self, lines: list[str]) -> Words:
-        vocab = self._tokenizer("").vocab
+        vocab: Any = self._tokenizer("").vocab
         # Outside a memory zone, the pipeline would keep every word. Zones cannot nest.
         with nullcontext() if vocab.in_memory_zone else vocab.memory_zone():
             arrays = [self._tokenizer(line).to_array([ORTH, SPACY]) for line in lines]

@@ -1,9 +1,7 @@
 """Writing a model as an ARPA file."""
 
 import os
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +9,10 @@ from numpy.typing import NDArray
 from ..compiled import kernel
 from ..errors import SpacyHmmError
 from ..storage import require
-from ..text import StrPath
+from ..text import StrPath, replacing
 from ..words import BOUNDARY
 from .decimals import MOST_WRITTEN_BYTES, write_decimal
-from .fields import NEWLINE, SPACE, TAB, WORD_END_BYTE, encode, join_words, word_spans
+from .fields import NEWLINE, SEPARATORS, SPACE, TAB, WORD_END_BYTE, encode, join_words, word_spans
 from .trie import Trie
 from .vocabulary import END_MARK, START_MARK, UNKNOWN, Vocabulary
 
@@ -51,7 +49,7 @@ def _write_lines(
 class _Formatter:
     def __init__(self, vocabulary: Vocabulary) -> None:
         packed = vocabulary.packed
-        for offset in np.flatnonzero(np.isin(packed, list(b" \t\r\n\0")))[:1]:
+        for offset in np.flatnonzero(np.isin(packed, list(SEPARATORS)))[:1]:
             word = vocabulary.words()[np.count_nonzero(packed[:offset] == WORD_END_BYTE)]
             raise SpacyHmmError(
                 f"The word {word!r} holds white space, which ARPA files cannot express. "
@@ -105,16 +103,12 @@ def _sections(trie: Trie, formatter: _Formatter, lists_unknown: bool) -> Iterato
 
 
 def write_arpa(trie: Trie, vocabulary: Vocabulary, path: StrPath, *, lists_unknown: bool) -> None:
-    """Write beside `path`, and rename: a failure leaves what was there."""
     from smart_open.compression import compression_wrapper  # slow to import
 
-    target = Path(path).resolve()
     formatter = _Formatter(vocabulary)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=target.parent) as scratch:
-        staged = Path(scratch, Path(path).name.lower())
-        with staged.open("wb") as raw, compression_wrapper(raw, "wb") as file:
-            file.writelines(_sections(trie, formatter, lists_unknown))
-        with staged.open("ab") as written:
-            os.fsync(written.fileno())
-        staged.replace(target)
+    with (
+        replacing(path) as staged,
+        staged.open("wb") as raw,
+        compression_wrapper(raw, "wb", filename=os.fspath(path).lower()) as file,
+    ):
+        file.writelines(_sections(trie, formatter, lists_unknown))

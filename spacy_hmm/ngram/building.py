@@ -155,6 +155,8 @@ def from_sequences(
         add_model(tally, base, settings.rows)
     for words, sequence in shards:
         tally.add(count_sequence(words, sequence, order=settings.order, lowercase=tally.lowercase))
+    if base is not None and "exact" not in base.stored.parts:
+        tally.exact.clear()  # the rule would know only the added text
     tally.close()
     return estimate(tally, settings)
 

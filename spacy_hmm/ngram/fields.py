@@ -14,7 +14,10 @@ WORD_END, WORD_END_BYTE = "\udcff", 0xFF
 # The hash of a line end and of the empty word. It sorts first, as BOUNDARY does.
 EMPTY_HASH = np.uint64(0)
 
-TAB, NEWLINE, RETURN, SPACE = b"\t\n\r "
+TAB, NEWLINE, SPACE = b"\t\n "
+# What KenLM splits on. Other white space, such as a no-break space, is part of a word.
+SEPARATORS = b" \t\n\r\0"
+_SEPARATOR_BITS = sum(1 << byte for byte in SEPARATORS)
 
 _FNV_OFFSET = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
@@ -111,14 +114,12 @@ def _split_fields(
     ends: NDArray[np.int64],
     hashes: NDArray[np.uint64],
 ) -> int:
-    """Split at KenLM's separators, hashing as `_hash_packed` does. Returns the number of fields."""
+    """Split at SEPARATORS, hashing as `_hash_packed` does. Returns the number of fields."""
     count = start = 0
     state = _FNV_OFFSET
     for i in range(len(text)):
         byte = text[i]
-        if byte > SPACE or not (
-            byte == SPACE or byte == NEWLINE or byte == TAB or byte == RETURN or byte == 0
-        ):
+        if byte > SPACE or not _SEPARATOR_BITS >> byte & 1:
             state = _add_byte(state, byte)
             continue
         if start < i:

@@ -136,7 +136,7 @@ def write_trie(tally: Tally, levels: list[Level], cutoffs: list[int]) -> Stored:
         sums_here, sums_read = Scratch(), 0
         row, first = starts[level], starts[level + 1]
         for block in ngrams.run.blocks():
-            kept = block.column(_COUNT) >= cutoffs[level] if level else kept_words
+            kept = block.column(_COUNT) >= cutoffs[level] if level else kept_words[block.keys[:, 0]]
             sums_here.write(_context_sums(block, kept, discounts[level]))
             hidden_spectra[level] += _spectrum(block.column(_ADJUSTED)[~kept])
             if level < order - 1:
@@ -154,7 +154,7 @@ def write_trie(tally: Tally, levels: list[Level], cutoffs: list[int]) -> Stored:
             row += len(records)
         sums_above = sums_here
 
-    _, total, freed = sums_above.read(0, (3,), np.float64) + tally.hidden_unigrams
+    _, total, freed = sums_above.mapped(np.float64).reshape(-1, 3).sum(0) + tally.hidden_unigrams
     meta: dict[str, Any] = {
         "sizes": sizes,
         "has_counts": True,
@@ -162,7 +162,7 @@ def write_trie(tally: Tally, levels: list[Level], cutoffs: list[int]) -> Stored:
         "unigram_backoff": float(freed / total),
         "min_counts": cutoffs,
     }
-    arrays = {
+    arrays: dict[str, NDArray[Any]] = {
         "entries": as_words(entries.mapped(ENTRY)),
         "contexts": as_words(contexts.mapped(CONTEXT)),
         "discounts": discounts,

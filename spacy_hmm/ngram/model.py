@@ -132,9 +132,9 @@ class NgramModel:
         write_arpa(self.trie, self.vocabulary, path, lists_unknown=self.lists_unknown)
 
     @classmethod
-    def from_disk(cls, path: str | os.PathLike[str]) -> "NgramModel":
-        """Memory-map the tables in a folder."""
-        return cls(storage.load(path, KIND))
+    def from_disk(cls, path: str | os.PathLike[str], *, verify: bool = True) -> "NgramModel":
+        """Memory-map the tables in a folder. `verify` reads them once, for their checksums."""
+        return cls(storage.load(path, KIND, verify=verify))
 
     def to_disk(self, path: str | os.PathLike[str]) -> None:
         storage.save(self.stored, path)

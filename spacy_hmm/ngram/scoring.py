@@ -63,10 +63,10 @@ def _start_searches(
     for i in window:
         parent = min(np.uint64(parents[i - _ONE]), none)
         low = np.int64(contexts[parent].first)
-        stop = min(np.int64(contexts[min(parent + _ONE, none)].first), len(entries))
+        stop = np.int64(min(contexts[min(parent + _ONE, none)].first, len(entries)))
         search = searches[count]
         search.position, search.low, search.last = i, low, stop - 1
-        search.density = min(stop - low, word_count) * scale >> 15
+        search.density = min(stop - low, np.int64(word_count)) * scale >> 15
         search.guess = low + (words[i] * search.density >> _FRACTION_BITS)
         _prefetch(entries, search.guess)
         count += np.uint64(low < stop)
@@ -104,7 +104,7 @@ def _search(
 
 @subkernel
 def _discounted(count: np.float32, discounts: NDArray[np.float32], level: int) -> np.float32:
-    return count - discounts[level, min(np.uint64(np.int64(count)), _MOST_DISCOUNTED)]
+    return np.float32(count - discounts[level, min(np.uint64(np.int64(count)), _MOST_DISCOUNTED)])
 
 
 @kernel
@@ -126,7 +126,7 @@ def score_positions(
     Kneser-Ney:  p(w | h) = (count(hw) - discount) / total(h) + backoff(h) * p(w | shorter h)
     ARPA:        p(w | h) = value(hw) if it is listed, else backoff(h) + p(w | shorter h)
 
-    discounts: [order, min(count, 3)]. floor: each word's share of what the unigrams' discounts free.
+    discounts: [order, min(count, 3)]. floor: each word's share of what unigram discounts free.
     searches: [WINDOW] scratch. rows: [order, position] the n-gram that ends there; all ABSENT at
     first. scores: [2, position] with and without context. matched: [position] the longest order.
     """

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..compiled import kernel
 
@@ -34,7 +34,7 @@ class Block(NamedTuple):
         return np.zeros(self.rows, np.int64)
 
 
-def figures(*columns: NDArray[np.integer] | int) -> NDArray[np.int64]:
+def figures(*columns: ArrayLike) -> NDArray[np.int64]:
     """Columns side by side, for `Block.values`."""
     return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.int64, casting="unsafe")
 
@@ -108,7 +108,7 @@ def _sum_neighbours(keys: Keys, values: NDArray[np.int64]) -> int:
 
 def sum_sorted(keys: Keys, values: NDArray[np.int64]) -> Block:
     """One row for each distinct key of sorted rows. `values` is used up."""
-    keys = np.require(keys, requirements="CO")
+    keys = np.require(keys, requirements=["C", "OWNDATA"])
     rows = _sum_neighbours(keys, values)
     return Block(keys[:rows], values[:rows])
 
@@ -121,13 +121,18 @@ def sort_and_sum(block: Block) -> Block:
 
 
 def whole_contexts(blocks: Iterator[Block], rows: int) -> Iterator[Block]:
-    """Sorted n-grams again, in blocks of about `rows` that never part those of one context."""
+    """Sorted n-grams again, in blocks of about `rows` that never part those of one context.
+
+    Unigrams, which all have the empty context, are parted anywhere.
+    """
     waiting: list[Block] = []
     waiting_rows = 0
     for block in blocks:
         if waiting_rows + block.rows >= rows:
             last_context = block.keys[-1, :-1].tolist()
-            cut = bisect_left(block.keys, last_context, key=lambda key: key[:-1].tolist())
+            cut = block.rows - 1
+            if last_context:
+                cut = bisect_left(block.keys, last_context, key=lambda key: key[:-1].tolist())
             if cut:
                 yield concatenate([*waiting, block.slice(0, cut)])
                 block, waiting, waiting_rows = block.slice(cut), [], 0

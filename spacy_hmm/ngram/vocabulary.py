@@ -3,6 +3,7 @@ and the words that follow any context are spread evenly over them."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,7 +82,7 @@ class Vocabulary:
         spellings = hash_words(normalise(unpack_words(select_words(packed, ids))))
         unlisted = search(hashes, spellings) < 0
         alias_hashes, firsts = np.unique(spellings[unlisted], return_index=True)
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             "hashes": hashes,
             "words": packed,
             "alias_hashes": alias_hashes,
