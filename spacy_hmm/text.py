@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, cast
+from typing import Any
 
 from .errors import InputError
 
@@ -79,7 +79,7 @@ def _open(path: StrPath) -> Iterator[tuple[io.BufferedReader, io.BufferedReader]
                 from smart_open.compression import compression_wrapper  # slow to import
 
                 stream = stack.enter_context(compression_wrapper(raw, "rb"))
-            yield raw, cast(io.BufferedReader, stream)
+            yield raw, stream
     except FileNotFoundError:
         raise InputError(name, None, "no such file; check the path") from None
     except ModuleNotFoundError as error:

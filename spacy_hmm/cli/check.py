@@ -45,8 +45,9 @@ def check(
     """Say whether each line makes sense, and if not, why."""
     inputs = Inputs(texts, files, field, encoding)
 
+    from ..pipeline.explanation import CHECKER
     from .check_formats import CheckFormatter
-    from .pipelines import CHECKER, Recipe
+    from .pipelines import Recipe
     from .streaming import stream
 
     formatter = partial(

@@ -51,8 +51,9 @@ def evaluate(
             "or say which is meant with --component."
         )
 
+    from ..pipeline.explanation import CHECKER, TAGGER
     from . import checker_figures, tagger_figures
-    from .pipelines import CHECKER, TAGGER, Recipe
+    from .pipelines import Recipe
 
     if suited == {Component.tagger}:
         nlp = Recipe(model, TAGGER).load()

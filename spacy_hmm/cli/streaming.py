@@ -42,7 +42,7 @@ class _Job:
         self._format([Passage("", "", None, 1)], [self._nlp("")])
         self._most_words = len(self._nlp.vocab) + _MOST_KEPT_WORDS
         if isinstance(self._nlp.tokenizer, Tokenizer):
-            self._nlp.tokenizer.max_cache_size = 2 * _MOST_KEPT_WORDS  # type: ignore[attr-defined]
+            self._nlp.tokenizer.max_cache_size = 2 * _MOST_KEPT_WORDS
         # Docs are short-lived, and each collection of them would also walk all of spaCy and Numba.
         gc.freeze()
 

@@ -32,7 +32,8 @@ def tag(
     """Tag each word with its part of speech."""
     inputs = Inputs(texts, files, field, encoding)
 
-    from .pipelines import TAGGER, Recipe
+    from ..pipeline.explanation import TAGGER
+    from .pipelines import Recipe
     from .streaming import stream
     from .tag_formats import TagFormatter
 

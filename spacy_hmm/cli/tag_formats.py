@@ -76,7 +76,7 @@ def _json_analysis(tag: str, pos: str, morph: str) -> str:
 
 class TagFormatter:
     def __init__(self, nlp: Language, format: str, aligned: bool) -> None:
-        self._strings = nlp.vocab.strings
+        self._strings: Any = nlp.vocab.strings
         self._reader = WordCache(lambda words: (), [TAG, POS, MORPH, IDX])
         self._aligned = aligned
         formats: dict[str, tuple[Callable[[_Tokens, list[Passage]], str], Callable[[str], str]]] = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import DEP, HEAD, LEMMA, MORPH, POS, SENT_START, TAG
@@ -47,9 +47,10 @@ def make_doc(vocab: Vocab, sentences: Sequence[Sentence]) -> Doc:
         DEP: _ids(deps, vocab.strings.add),
         HEAD: np.array(heads, np.int64).view(np.uint64),
     }
-    doc.from_array(list(columns), np.array(list(columns.values()), np.uint64).T)
+    table: Any = np.array(list(columns.values()), np.uint64)
+    doc.from_array(list(columns), table.T)
     # Set last: spaCy derives boundaries from heads, which is wrong where heads are missing.
-    is_start = np.full(len(doc), -1, np.int64)
+    is_start: Any = np.full(len(doc), -1, np.int64)
     is_start[starts] = 1
     return doc.from_array([SENT_START], is_start.view(np.uint64))
 
@@ -70,4 +71,5 @@ def without_tags(gold: Doc) -> Doc:
     doc = Doc(
         gold.vocab, words=gold.to_array("ORTH").tolist(), spaces=gold.to_array("SPACY").tolist()
     )
-    return doc.from_array([SENT_START], gold.to_array([SENT_START])) if len(doc) else doc
+    starts: Any = gold.to_array([SENT_START])
+    return doc.from_array([SENT_START], starts) if len(doc) else doc

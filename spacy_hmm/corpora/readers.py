@@ -1,4 +1,4 @@
-"""Corpus readers for training configs, found through the `spacy_readers` entry points.
+"""Corpus readers for training configs, named by pyproject.toml's `spacy_readers` entry points.
 
 Each returns what spaCy's own readers do: a function from a pipeline to its Examples.
 """
@@ -8,7 +8,6 @@ from pathlib import Path
 
 from spacy.language import Language
 from spacy.training import Example
-from spacy.util import registry
 
 from ..errors import SpacyHmmError
 from .annotated import without_tags
@@ -19,7 +18,6 @@ from .treebanks import read_treebank
 Reader = Callable[[Language], Iterable[Example]]
 
 
-@registry.readers("spacy_hmm.Treebank.v1")
 def treebank_reader(
     path: str | Path | None,
     sentences_per_doc: int = 10,
@@ -45,7 +43,6 @@ def treebank_reader(
     return read
 
 
-@registry.readers("spacy_hmm.Text.v1")
 def text_reader(
     path: str | Path | None, field: str | None = None, encoding: str | None = None
 ) -> Reader:
@@ -59,7 +56,6 @@ def text_reader(
     return read
 
 
-@registry.readers("spacy_hmm.Judgements.v1")
 def judgements_reader(path: str | Path | None, encoding: str | None = None) -> Reader:
     """Labelled sentences and pairs, as the checker's scorer and calibration take them."""
 
