@@ -75,10 +75,10 @@ def _open(path: StrPath) -> Iterator[tuple[io.BufferedReader, io.BufferedReader]
             # A duplicate descriptor can be closed like any file, and leaves sys.stdin open.
             target: Any = os.dup(sys.stdin.fileno()) if path == STDIN else path
             raw = stream = stack.enter_context(open(target, "rb"))  # noqa: PTH123
-            if name.lower().endswith(_COMPRESSED_SUFFIXES):
+            if (suffix := Path(name).suffix.lower()) in _COMPRESSED_SUFFIXES:
                 from smart_open.compression import compression_wrapper  # slow to import
 
-                stream = stack.enter_context(compression_wrapper(raw, "rb"))
+                stream = stack.enter_context(compression_wrapper(raw, "rb", suffix))
             yield raw, stream
     except FileNotFoundError:
         raise InputError(name, None, "no such file; check the path") from None
