@@ -25,10 +25,10 @@ _MARKS = {**MARKS, **dict.fromkeys([*_STARTS, "</S>", "_END_"], BOUNDARY), "<UNK
 # Google Books lists each n-gram again with parts of speech, and as a dependency.
 _TAG = "(?:NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|X|ROOT|\\.)"
 _TAGGED = re.compile(f".+_{_TAG}|_{_TAG}_|.+=>.+")
-_COUNT_LINE = re.compile(
-    r" *\S+( +\S+){0,9} *\t([0-9]+(\t[0-9]+\t[0-9]+)?|[0-9]+,[0-9]+,[0-9]+.*)\s*"
-)
+# Wider than the formats: counts that a spreadsheet has saved must be refused, not read as text.
+_COUNT_LINE = re.compile(r'[^\t]{1,300}[\t;,]"?[0-9]([0-9\s,.;"+eE]*[0-9"])?[\s;,]*')
 
+_SAMPLE_LENGTH = 400
 _IF_TEXT = "for plain text, use --format text"
 _COMMA = ord(",")
 _MALFORMED = -1.0
@@ -38,8 +38,10 @@ _MOST_COUNT = 1e14
 
 
 def looks_like_counts(lines: list[str]) -> bool:
-    """Whether at least half of some lines are count lines. The parser refuses the others."""
-    return 2 * sum(bool(_COUNT_LINE.fullmatch(line)) for line in lines) >= max(1, len(lines))
+    """Whether at least half of some lines end in counts. The parser refuses the others."""
+    return 2 * sum(bool(_COUNT_LINE.fullmatch(line[:_SAMPLE_LENGTH])) for line in lines) >= max(
+        1, len(lines)
+    )
 
 
 @subkernel

@@ -12,8 +12,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from .sorting import Block, concatenate, sort_and_sum
 
-# More runs than this are merged in groups first, or each would get too small a buffer.
-_MOST_RUNS = 512
+# Runs are merged in groups first where each would get fewer rows of memory than this.
+_ROWS_PER_RUN = 1000
+_LEAST_GROUP = 8
 _LEAST_BUFFER_ROWS = 16
 
 
@@ -136,11 +137,12 @@ class _Reader:
 def merge(runs: Sequence[Run], rows: int) -> Iterator[Block]:
     """All runs as one, with the figures of equal n-grams summed. About `rows` are held at once."""
     runs = [run for run in runs if run.rows]
-    while len(runs) > _MOST_RUNS:
+    group = max(_LEAST_GROUP, rows // _ROWS_PER_RUN)
+    while len(runs) > group:
         merged = Runs()
-        for start in range(0, len(runs), _MOST_RUNS):
+        for start in range(0, len(runs), group):
             run = merged.start()
-            for block in merge(runs[start : start + _MOST_RUNS], rows):
+            for block in merge(runs[start : start + group], rows):
                 run.append(block)
         runs = merged
     # Buffers in proportion to the runs reach about equally far.

@@ -137,6 +137,13 @@ def test_a_malformed_line_is_refused_with_its_number(line, from_lines):
         from_lines(f"a\t1\n\nb\t2\n{line}\n")
 
 
+@pytest.mark.parametrize("line", ["a b,12", "a b;1999;12;3", '"a b"\t"12"', "a b\t1.2E+11"])
+def test_counts_from_a_spreadsheet_are_not_taken_for_text(line, from_lines):
+    with pytest.raises(InputError, match="line 1: expected an n-gram, a tab"):
+        from_lines(line)
+    assert from_lines(line, "--format", "text", "--pretokenized").exact.word_count > 1
+
+
 def test_counts_that_cannot_give_the_model_are_refused(from_lines):
     with pytest.raises(SpacyHmmError, match="up to 1-grams only"):
         from_lines("a\t1\n", "--order", 3)
