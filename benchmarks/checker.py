@@ -1,0 +1,198 @@
+"""Measure the bundled checker at its default threshold, through the pipeline, on raw text.
+
+python benchmarks/checker.py DATA [--floors]
+
+DATA holds `treebanks/` and `plausibility/`. Without it, only the model-labelled pairs are measured.
+"""
+
+import argparse
+import json
+import random
+import sys
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import spacy
+
+from spacy_hmm.corpora.treebanks import read_treebank
+from spacy_hmm.pipeline.checker_scores import area_under_curve
+from spacy_hmm.text import read_lines
+
+OWN_PAIRS = Path(__file__).parent / "data" / "model_labelled.pairs.jsonl"
+LONG = 8
+PARAGRAPH = 5
+RESAMPLES = 1000
+
+
+class Row(NamedTuple):
+    """`items` has one row for each independent item, and `statistic` turns them into a figure."""
+
+    name: str
+    items: np.ndarray
+    target: float
+    floor: float  # what CI requires
+    at_most: bool = False
+    statistic: object = np.mean
+
+    def figure(self):
+        return self.statistic(self.items)
+
+    def reaches(self, bound):
+        return self.figure() <= bound if self.at_most else self.figure() >= bound
+
+    def interval(self):
+        draws = np.random.default_rng(0).integers(
+            len(self.items), size=(RESAMPLES, len(self.items))
+        )
+        return np.quantile([self.statistic(self.items[draw]) for draw in draws], [0.025, 0.975])
+
+
+class Checker:
+    def __init__(self, model):
+        self.nlp = spacy.load(model) if model else spacy.blank("en")
+        if not model:
+            self.nlp.add_pipe("hmm_tagger")
+            self.nlp.add_pipe("semantic_checker")
+        self.threshold = self.nlp.get_pipe("semantic_checker").threshold
+
+    def alone(self, texts):
+        return np.array([doc._.plausibility or 0.0 for doc in self.nlp.pipe(texts)])
+
+    def in_paragraphs(self, texts):
+        """Each text's score when runs of them are joined by spaces, with no boundaries set."""
+        runs = [texts[start : start + PARAGRAPH] for start in range(0, len(texts), PARAGRAPH)]
+        scores = []
+        for run, doc in zip(runs, self.nlp.pipe(map(" ".join, runs)), strict=True):
+            for text, end in zip(run, accumulate(len(text) + 1 for text in run), strict=True):
+                span = doc.char_span(end - 1 - len(text), end - 1, alignment_mode="expand")
+                scores.append(span._.plausibility)
+        return np.array(scores)
+
+    def pair_scores(self, pairs, score=None):
+        """[pair, 2] the good sentence's score and the bad one's."""
+        texts = [pair[side] for pair in pairs for side in ("good", "bad")]
+        return (score or self.alone)(texts).reshape(-1, 2)
+
+    def singles(self, scores):
+        """Each pair's share of right verdicts. Their mean is the balanced accuracy."""
+        return ((scores >= self.threshold) == [True, False]).mean(axis=1)
+
+
+def rankings(scores):
+    return (np.sign(scores[:, 0] - scores[:, 1]) + 1) / 2
+
+
+def read_items(path):
+    return [json.loads(line) for line in read_lines(path)]
+
+
+def word_count(text):
+    return sum(any(map(str.isalnum, chunk)) for chunk in text.split())
+
+
+def shuffle(text, generator):
+    """The words in a random order, with the closing mark left in its place."""
+    body = text.rstrip(".!?")
+    words = body.split()
+    generator.shuffle(words)
+    return " ".join(words) + text[len(body) :]
+
+
+def real_text_rows(checker, treebanks):
+    generator = random.Random(0)
+    for name in ("en_ewt", "en_pud"):
+        docs = read_treebank(treebanks / name / "test.conllu.xz", checker.nlp.vocab)
+        texts = [doc.text.strip() for doc in docs]
+        is_long = np.array([word_count(text) >= LONG for text in texts])
+        for where, score in (("", checker.alone), (", in paragraphs", checker.in_paragraphs)):
+            flagged = score(texts) < checker.threshold
+            yield Row(f"{name} flagged{where}", flagged, 0.05, 0.05, at_most=True)
+            long = f"{name} flagged, {LONG} words or more{where}"
+            yield Row(long, flagged[is_long], 0.05, 0.05, at_most=True)
+        salad = [shuffle(text, generator) for text in texts if word_count(text) >= LONG]
+        yield Row(f"{name} shuffled, flagged", checker.alone(salad) < checker.threshold, 0.9, 0.9)
+
+
+def event_rows(checker, folder):
+    for kind in ("AI-active", "AI-passive"):
+        pairs = [
+            pair
+            for pair in read_items(folder / "eventsadapt.pairs.jsonl")
+            if pair["kind"] == kind and pair["bad_rating"] < 4
+        ]
+        for where, score in (("", checker.alone), (", in paragraphs", checker.in_paragraphs)):
+            singles = checker.singles(checker.pair_scores(pairs, score))
+            yield Row(f"eventsadapt {kind}, single{where}", singles, 0.9, 0.88)
+        yield Row(f"eventsadapt {kind}, pairs", rankings(checker.pair_scores(pairs)), 0.97, 0.95)
+
+
+def other_rows(checker, folder):
+    scores = checker.pair_scores(read_items(folder / "psych_semantic.pairs.jsonl"))
+    yield Row("psych_semantic, single", checker.singles(scores), 0.78, 0.75)
+    yield Row("psych_semantic, pairs", rankings(scores), 0.92, 0.88)
+    for name, target, floor in (
+        ("blimp_animacy", 0.88, 0.85),
+        ("dtfit", 0.8, 0.75),
+        ("comve.dev", 0.7, 0.63),
+    ):
+        scores = checker.pair_scores(read_items(folder / f"{name}.pairs.jsonl"))
+        yield Row(f"{name}, pairs", rankings(scores), target, floor)
+    for name in ("pep3k", "20q"):
+        items = read_items(folder / f"{name}.dev.labelled.jsonl")
+        scores = checker.alone([item["text"] for item in items])
+        labelled = np.column_stack([[item["label"] for item in items], scores])
+        yield Row(
+            f"{name}, AUC", labelled, 0.7, 0.65, statistic=lambda rows: area_under_curve(*rows.T)
+        )
+
+
+def own_rows(checker):
+    pairs = read_items(OWN_PAIRS)
+    yield Row("model-labelled, single", checker.singles(checker.pair_scores(pairs)), 0.88, 0.86)
+    on_fault = [
+        any(span.text in pair["faults"] for span in doc.spans["implausible"])
+        for pair, doc in zip(pairs, checker.nlp.pipe(pair["bad"] for pair in pairs), strict=True)
+        if not doc._.is_plausible
+    ]
+    yield Row(
+        "model-labelled, caught with a span on the word at fault", np.array(on_fault), 0.9, 0.9
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?")
+    parser.add_argument("--model", help="a saved pipeline to measure instead")
+    parser.add_argument(
+        "--floors", action="store_true", help="skip intervals; fail below the floors"
+    )
+    arguments = parser.parse_args()
+    checker, rows = Checker(arguments.model), []
+    if arguments.data:
+        rows += real_text_rows(checker, arguments.data / "treebanks")
+        rows += event_rows(checker, arguments.data / "plausibility")
+        rows += other_rows(checker, arguments.data / "plausibility")
+    rows += own_rows(checker)
+
+    if arguments.floors:
+        failed = [row for row in rows if not row.reaches(row.floor)]
+        for row in failed:
+            print(f"{row.name}: {row.figure():.1%} misses its floor of {row.floor:.0%}")
+        print(f"{len(rows) - len(failed)} of {len(rows)} checker figures reach their floors")
+        sys.exit(bool(failed))
+    print(
+        "| Measure | Items | Result, % | 95% interval | Target | Met |\n|---|--:|--:|--:|--:|---|"
+    )
+    for row in rows:
+        low, high = 100 * row.interval()
+        target = f"{'≤' if row.at_most else '≥'} {100 * row.target:.0f}"
+        print(
+            f"| {row.name} | {len(row.items)} | {100 * row.figure():.1f} | {low:.1f} to {high:.1f} "
+            f"| {target} | {'yes' if row.reaches(row.target) else 'no'} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,229 @@
+"""How badly each noun suits the slot that a sentence puts it in.
+
+Several clues are gathered for each link, and a small network weighs them against how far the link
+itself can be trusted.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import kernel, subkernel
+from ..storage import Stored, frozen, require
+from .lexicon import HABIT_UNIT, HABITS, KINDS, PROFILE_WIDTH, TOPIC, UNIT, Lexicon
+from .roles import DEPENDENT, FLAGS, HEAD, MARKER, PENN_TAGS, ROLE, Flag, Links, Role
+from .tallies import LIFT_UNIT, Tallies
+
+KIND = "preferences"
+
+# The clues. A link's partner is another noun of the same verb.
+(
+    ADMITTED,  # root of the share of the noun's senses that the slot's label admits
+    LIFT,  # root of how much more often than usual the corpus has those kinds in the slot
+    HABIT,  # the pair's mutual information, as the vectors estimate it
+    NO_HABITS,  # 1 where the tables have no such vectors
+    RELATEDNESS,  # cosine between the meanings of the head and the noun
+    RARITY,  # 1 / (1 + the pair's count)
+    SLOT_SIZE,
+    STRICTNESS,  # the share of all nouns that the slot's label rules out
+    LABELLED,  # 1 if the slot has a label of its own
+    NOUN_SIZE,
+    ANIMACY,
+    CONCRETENESS,
+    PARTNER_RELATEDNESS,
+    PARTNER_HABIT,  # HABIT of the partner in this slot
+    SWAPPED_HABIT,  # HABIT of this noun in the partner's slot
+    SURENESS,
+    NEARNESS,
+    HAS_MARKER,
+    NOUN_GAIN,  # log10 of how much its context raises the noun's n-gram probability
+    HEAD_GAIN,
+) = range(20)
+CLUE_COUNT = 20
+
+# The first row of each kind of context in the network's table of contexts.
+_FLAG_SETS = 2 * max(Flag).value
+_NOUN_TAGS = len(Role) * _FLAG_SETS
+_NEXT_TAGS, _HEAD_TAGS, _AFTER_HEAD_TAGS, CONTEXT_COUNT = (
+    _NOUN_TAGS + len(PENN_TAGS) * step for step in (1, 2, 3, 4)
+)
+CONTEXTS_PER_LINK = 5
+HIDDEN_WIDTH = 32
+MOST_LOG_ODDS = 30.0
+_MOST_EXPECTED_KINDS = 3
+
+
+class Findings(NamedTuple):
+    """What was found of each link. Where its slot is 0, the rest is 0 and says nothing."""
+
+    pairs: NDArray[np.int32]  # [link, 2] its slot and its noun
+    clues: NDArray[np.float32]  # [link, clue]
+    contexts: NDArray[np.int32]  # [link, CONTEXTS_PER_LINK] rows of the table of contexts
+    odds: NDArray[np.float32]  # [link] that the noun cannot fill the slot
+
+
+@subkernel
+def _dot(
+    left: NDArray[np.int8], row: int, right: NDArray[np.int8], other: int, start: int, end: int
+) -> np.int32:
+    # Unsigned indices and a narrow sum let this compile to a few vector instructions.
+    total = np.int32(0)
+    for column in range(start, end):
+        at = np.uint64(column)
+        total = np.int32(total + left[row, at] * right[other, at])
+    return total
+
+
+@kernel
+def _compare_profiles(
+    pairs: NDArray[np.int32],
+    links: NDArray[np.int32],
+    slots: NDArray[np.int8],
+    nouns: NDArray[np.int8],
+    lifts: NDArray[np.int8],
+    clues: NDArray[np.float32],
+) -> None:
+    """Write the clues that are products of two profiles."""
+    for link in range(len(links)):
+        slot, noun = pairs[link, 0], pairs[link, 1]
+        if slot == 0:
+            continue
+        clues[link, ADMITTED] = math.sqrt(abs(_dot(slots, slot, nouns, noun, KINDS, HABITS))) / UNIT
+        lift = abs(_dot(lifts, slot, nouns, noun, KINDS, HABITS))
+        clues[link, LIFT] = math.sqrt(lift * (1 / UNIT / LIFT_UNIT))
+        clues[link, HABIT] = _dot(slots, slot, nouns, noun, HABITS, TOPIC) * HABIT_UNIT**-2.0
+        clues[link, RELATEDNESS] = _dot(slots, slot, nouns, noun, TOPIC, PROFILE_WIDTH) * UNIT**-2.0
+        partner = link - 1
+        if link == 0 or links[partner, HEAD] != links[link, HEAD]:
+            partner = link + 1
+        if partner < len(links) and links[partner, HEAD] == links[link, HEAD]:
+            rival_slot, rival = pairs[partner, 0], pairs[partner, 1]
+            relatedness = _dot(nouns, rival, nouns, noun, TOPIC, PROFILE_WIDTH)
+            clues[link, PARTNER_RELATEDNESS] = relatedness * UNIT**-2.0
+            habit = _dot(slots, slot, nouns, rival, HABITS, TOPIC)
+            clues[link, PARTNER_HABIT] = habit * HABIT_UNIT**-2.0
+            habit = _dot(slots, rival_slot, nouns, noun, HABITS, TOPIC)
+            clues[link, SWAPPED_HABIT] = habit * HABIT_UNIT**-2.0
+
+
+@kernel
+def _look_up(
+    pairs: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    fillers: NDArray[np.uint16],
+    counts: NDArray[np.uint8],
+    slot_facts: NDArray[np.float32],
+    noun_facts: NDArray[np.float32],
+    clues: NDArray[np.float32],
+) -> None:
+    """Write the clues that are stored for a pair, a slot or a noun."""
+    for link in range(len(pairs)):
+        slot, noun = pairs[link, 0], pairs[link, 1]
+        at, size = starts[slot], starts[slot + 1] - starts[slot]
+        while size > 1:
+            half = size >> 1
+            at += half * (fillers[at + half] <= noun)
+            size -= half
+        clues[link, RARITY] = 1 / (1 + counts[at]) if size and fillers[at] == noun else 1.0
+        clues[link, NO_HABITS] = slot_facts[slot, 3]
+        for fact in range(3):
+            clues[link, SLOT_SIZE + fact] = slot_facts[slot, fact]
+            clues[link, NOUN_SIZE + fact] = noun_facts[noun, fact]
+
+
+@kernel
+def _weigh(
+    pairs: NDArray[np.int32],
+    links: NDArray[np.int32],
+    sureness: NDArray[np.float32],
+    tags: NDArray[np.uint8],
+    gains: NDArray[np.float32],
+    weights: NDArray[np.float32],
+    clues: NDArray[np.float32],
+    contexts: NDArray[np.int32],
+    hidden: NDArray[np.float32],
+    odds: NDArray[np.float32],
+) -> None:
+    """Add the clues from the sentence, and run the network.
+
+    weights: [row, hidden unit] a row for each context, then for each clue, then for the output.
+    """
+    for link in range(len(links)):
+        if pairs[link, 0] == 0:
+            continue
+        head, noun = links[link, HEAD], links[link, DEPENDENT]
+        clues[link, SURENESS] = sureness[link]
+        clues[link, NEARNESS] = 1 / abs(head - noun)
+        clues[link, HAS_MARKER] = links[link, MARKER] >= 0
+        clues[link, NOUN_GAIN], clues[link, HEAD_GAIN] = gains[noun], gains[head]
+        contexts[link, 0] = links[link, ROLE] * _FLAG_SETS + links[link, FLAGS]
+        contexts[link, 1] = _NOUN_TAGS + tags[noun]
+        contexts[link, 2] = _NEXT_TAGS + tags[noun + 1]
+        contexts[link, 3] = _HEAD_TAGS + tags[head]
+        contexts[link, 4] = _AFTER_HEAD_TAGS + tags[head + 1]
+        for unit in range(HIDDEN_WIDTH):
+            total = np.float32(0)
+            for context in range(CONTEXTS_PER_LINK):
+                total += weights[np.uint32(contexts[link, context]), unit]
+            for clue in range(CLUE_COUNT):
+                total += clues[link, clue] * weights[CONTEXT_COUNT + clue, unit]
+            hidden[unit] = total * (total > 0) * weights[CONTEXT_COUNT + CLUE_COUNT, unit]
+        log_odds = np.float32(0)
+        for unit in range(HIDDEN_WIDTH):
+            log_odds += hidden[unit]
+        odds[link] = math.exp(log_odds) if log_odds < MOST_LOG_ODDS else math.exp(MOST_LOG_ODDS)
+
+
+class Preferences:
+    def __init__(self, stored: Stored) -> None:
+        require(stored.kind == KIND, f"the preferences are of the kind {stored.kind!r}")
+        self.stored = stored
+        self.lexicon = lexicon = Lexicon(stored.part("lexicon"))
+        self.tallies = tallies = Tallies(stored.part("tallies"), lexicon)
+        self.weights = stored.array("weights", np.float32, 2)
+        require(
+            self.weights.shape == (CONTEXT_COUNT + CLUE_COUNT + 1, HIDDEN_WIDTH)
+            and (np.abs(self.weights) < 1e6).all(),
+            "the network has the wrong shape or weights out of range",
+        )
+        no_habits = np.full(len(lexicon.slots), not lexicon.has_habits, np.float32)
+        slot_facts = [tallies.slot_sizes, lexicon.slot_traits / np.float32(UNIT), no_habits]
+        noun_facts = [tallies.noun_sizes, lexicon.noun_traits / np.float32(UNIT)]
+        self._facts = frozen(np.column_stack(slot_facts)), frozen(np.column_stack(noun_facts))
+
+    @staticmethod
+    def assemble(lexicon: Lexicon, tallies: Tallies, weights: NDArray[np.float32]) -> "Preferences":
+        parts = {"lexicon": lexicon.stored, "tallies": tallies.stored}
+        return Preferences(Stored(KIND, {}, {"weights": weights}, parts))
+
+    def examine(
+        self,
+        sequence: NDArray[np.int32],
+        entries: NDArray[np.uint16],
+        tags: NDArray[np.uint8],
+        links: Links,
+        gains: NDArray[np.float32],
+    ) -> Findings:
+        lexicon, tallies, (table, sureness) = self.lexicon, self.tallies, links
+        pairs = lexicon.resolve(sequence, entries, tags, table)
+        clues = np.zeros((len(table), CLUE_COUNT), np.float32)
+        contexts = np.zeros((len(table), CONTEXTS_PER_LINK), np.int32)
+        odds = np.zeros(len(table), np.float32)
+        _compare_profiles(pairs, table, lexicon.slots, lexicon.nouns, tallies.lifts, clues)
+        _look_up(pairs, tallies.starts, tallies.nouns, tallies.counts, *self._facts, clues)
+        hidden = np.empty(HIDDEN_WIDTH, np.float32)
+        _weigh(pairs, table, sureness, tags, gains, self.weights, clues, contexts, hidden, odds)
+        return Findings(pairs, clues, contexts, odds)
+
+    def expected_kinds(self, slot: int) -> tuple[str, ...]:
+        """The commonest kinds of noun in a slot, among those that its label admits."""
+        tallies, lexicon = self.tallies, self.lexicon
+        pairs = slice(tallies.starts[slot], tallies.starts[slot + 1])
+        seen = tallies.counts[pairs].astype(float) @ lexicon.nouns[tallies.nouns[pairs], :HABITS]
+        weights = seen * lexicon.slots[slot, :HABITS]
+        commonest = np.argsort(-weights, kind="stable")[:_MOST_EXPECTED_KINDS]
+        return tuple(
+            lexicon.kinds[kind] for kind in commonest if weights[kind] > weights.sum() / 10
+        )

@@ -1,0 +1,88 @@
+"""The tagged text that the checker is built from."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import spacy
+from numpy.typing import NDArray
+
+from ..corpora.judgements import Pair, read_judgements
+from ..corpora.raw_text import read_sequences
+from ..corpora.treebanks import read_treebank
+from ..hmm.tagging import TagModel
+from ..ngram.building import as_sequences
+from ..pipeline.checker_tags import tag_number
+from ..plausibility.training import TaggedText
+from ..words import BOUNDARY, normalise
+
+_HELD_OUT_SHARE = 0.025
+_SHARD_CHARACTERS = 4 << 20
+
+
+class Sources(NamedTuple):
+    corpus: list[TaggedText]
+    held_out: TaggedText  # the end of each of the corpus's shards
+    treebank: TaggedText
+    treebank_dev: TaggedText
+    sensible: TaggedText  # ComVE's pairs, in step
+    senseless: TaggedText
+
+
+def tag(tagger: TagModel, words: Sequence[str], sequence: NDArray[np.int32]) -> TaggedText:
+    numbers = np.array([tag_number(label.tag) for label in tagger.labels], np.uint8)
+    return TaggedText(
+        list(words), sequence, numbers[tagger.decode(sequence, tagger.describe(words))]
+    )
+
+
+def join(texts: Iterable[TaggedText]) -> TaggedText:
+    """Texts as one, which lists only the words that occur."""
+    rows = {"": BOUNDARY}
+    sequences, tags = [np.zeros(1, np.int32)], [np.zeros(1, np.uint8)]
+    for text in texts:
+        used, places = np.unique(text.sequence[1:], return_inverse=True)
+        new_rows = [rows.setdefault(text.words[row], len(rows)) for row in used]
+        sequences.append(np.array(new_rows, np.int32)[places])
+        tags.append(np.asarray(text.tags)[1:])
+    return TaggedText(list(rows), np.concatenate(sequences), np.concatenate(tags))
+
+
+def stretch(text: TaggedText, start: float, end: float) -> TaggedText:
+    """The sentences between two fractions of a text."""
+    boundaries = np.flatnonzero(text.sequence == BOUNDARY)
+    first, last = (boundaries[round(share * (len(boundaries) - 1))] for share in (start, end))
+    span = slice(first, last + 1)
+    return TaggedText(text.words, text.sequence[span], np.asarray(text.tags)[span])
+
+
+def tag_sentences(tagger: TagModel, sentences: Iterable[str]) -> TaggedText:
+    """Each string as one sentence."""
+    tokenizer = spacy.blank("en").tokenizer
+    tokens = (normalise(t.text for t in tokenizer(text) if not t.is_space) for text in sentences)
+    return join(tag(tagger, *shard) for shard in as_sequences(tokens))
+
+
+def read_sources(
+    tagger: TagModel, corpus: Path, treebank_train: Path, treebank_dev: Path, comve_train: Path
+) -> Sources:
+    nlp = spacy.blank("en")
+    files = sorted(corpus.glob("*.txt*"))
+    shards = [
+        tag(tagger, *shard)
+        for shard in read_sequences(files, nlp.tokenizer, shard_size=_SHARD_CHARACTERS)
+    ]
+    train, dev = (
+        tag_sentences(tagger, (doc.text for doc in read_treebank(path, nlp.vocab)))
+        for path in (treebank_train, treebank_dev)
+    )
+    pairs = [item for item in read_judgements(comve_train) if isinstance(item, Pair)]
+    return Sources(
+        [stretch(shard, 0, 1 - _HELD_OUT_SHARE) for shard in shards],
+        join(stretch(shard, 1 - _HELD_OUT_SHARE, 1) for shard in shards),
+        train,
+        dev,
+        tag_sentences(tagger, (pair.good for pair in pairs)),
+        tag_sentences(tagger, (pair.bad for pair in pairs)),
+    )

@@ -1,0 +1,133 @@
+"""Chooses the words of the checker's lexicon, and finds their lemmas and their kinds."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import spacy
+from numpy.typing import NDArray
+
+from ..plausibility.roles import PENN_TAGS
+from ..plausibility.training import TaggedText
+from .checker_fitting import fit_softmax
+from .checker_knowledge import NounKinds, read_labels, read_lists
+from .wordnet import WordNet
+
+_VECTORS = "en_core_web_lg"
+_LEAST_NAME_COUNT = 3
+_SURE_OF_PERSON = 0.8
+# How far WordNet's sense frequencies count beside the vectors' opinion of a noun's kind.
+_WORDNET_SAY = 0.8
+_LABELLED_SHARE = 0.3
+_PLURAL_SHARE = 0.3
+
+
+class WordVectors:
+    def __init__(self) -> None:
+        self._vectors = spacy.load(_VECTORS).vocab.vectors
+
+    def __contains__(self, word: str) -> bool:
+        return bool(self._vectors.find(key=word) >= 0)
+
+    def __call__(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """Unit vectors [word, dimension], or zeros."""
+        rows = np.array([self._vectors.find(key=word) for word in words])
+        vectors = self._vectors.data[rows] * (rows >= 0)[:, None]
+        return unit_rows(vectors)
+
+
+def unit_rows(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9))
+
+
+class Usage(NamedTuple):
+    """How often the corpus has each form."""
+
+    nouns: Counter[str]
+    verbs: Counter[str]
+    adjectives: Counter[str]
+    names: Counter[str]  # in mid-sentence, where a capital means something
+
+    @staticmethod
+    def count(texts: Iterable[TaggedText]) -> "Usage":
+        usage = Usage(Counter(), Counter(), Counter(), Counter())
+        for words, sequence, tags in texts:
+            inside = np.roll(sequence, 1) > 0
+            for counter, names in zip(
+                usage, ("NN NNS", "VB VBD VBG VBN VBP VBZ", "JJ JJR JJS", "NNP NNPS"), strict=True
+            ):
+                has_tag = np.isin(np.asarray(tags), [PENN_TAGS.index(tag) for tag in names.split()])
+                rows, counts = np.unique(sequence[has_tag & inside], return_counts=True)
+                counter.update(
+                    dict(zip([words[row] for row in rows], counts.tolist(), strict=True))
+                )
+        return usage
+
+
+def forms_of_lemmas(
+    wordnet: WordNet, counts: Counter[str], vectors: WordVectors, least: int, wanted: set[str]
+) -> dict[str, list[str]]:
+    """The inflected forms of each lemma that is common enough or wanted, commonest lemma first."""
+    found = []
+    for lemma in list(wordnet.senses):
+        if lemma.isalpha() and len(lemma) > 1 and lemma in vectors and wordnet.sense_weights(lemma):
+            forms = dict.fromkeys(wordnet.inflections(lemma))
+            forms = {form: None for form in forms if counts[form] or form in vectors}
+            count = counts[lemma] + sum(counts[form] for form in forms)
+            if count >= least or lemma in wanted:
+                # "sing" must win "singing" from "singe", though both count it.
+                tagged = sum(sense.tagged for sense in wordnet.senses[lemma])
+                found.append((-tagged, -count, lemma, list(forms)))
+    return {lemma: forms for *_, lemma, forms in sorted(found)}
+
+
+def noun_senses(wordnet: WordNet, nouns: dict[str, list[str]]) -> list[dict[int, float]]:
+    """Each noun's sense weights. One like "glasses" also has the senses of its singular."""
+    singular = {form: lemma for lemma, forms in reversed(nouns.items()) for form in forms}
+    senses = []
+    for noun in nouns:
+        weights: dict[int, float] = defaultdict(float)
+        uses = {
+            lemma: 1 + share * sum(sense.tagged for sense in wordnet.senses[lemma])
+            for lemma, share in ((singular.get(noun, noun), _PLURAL_SHARE), (noun, 1))
+        }
+        for lemma, count in uses.items():
+            for synset, weight in wordnet.sense_weights(lemma).items():
+                weights[synset] += weight * count / sum(uses.values())
+        senses.append(weights)
+    return senses
+
+
+def kinds_of_nouns(
+    wordnet: WordNet, nouns: list[str], senses: list[dict[int, float]], vectors: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Each noun's share of each kind [noun, kind].
+
+    WordNet says which kinds a noun can be, but has sense counts for few nouns. A classifier on the
+    vectors says which of those kinds are common.
+    """
+    sorter = NounKinds(wordnet)
+    listed = np.array([sorter.of_senses(weights) for weights in senses])
+    kinds = listed**_WORDNET_SAY * fit_softmax(vectors, listed)(vectors)
+    kinds /= kinds.sum(axis=1, keepdims=True)
+    labels = read_labels("nouns.txt")
+    for row, noun in enumerate(nouns):
+        kinds[row] += _LABELLED_SHARE * labels.get(noun, labels.get(noun.removesuffix("s"), 0))
+    return np.asarray(kinds / kinds.sum(axis=1, keepdims=True), np.float32)
+
+
+def names_of_people(usage: Usage, vectors: WordVectors) -> set[str]:
+    """Capitalised words that are nearly always the name of a person."""
+    lists = read_lists("names.txt")
+    examples = lists["people"] + lists["others"]
+    is_person = np.arange(len(examples)) < len(lists["people"])
+    classify = fit_softmax(vectors(examples), np.column_stack([is_person, ~is_person]))
+    names = [
+        name
+        for name, count in usage.names.items()
+        if name.isalpha() and name.istitle() and name in vectors
+        if count >= max(_LEAST_NAME_COUNT, usage.nouns[name.lower()])
+    ]
+    chances = classify(vectors(names))[:, 0]
+    return {name for name, chance in zip(names, chances, strict=True) if chance > _SURE_OF_PERSON}
