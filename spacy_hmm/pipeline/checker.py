@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -109,13 +110,12 @@ class SemanticChecker(Component[Judge]):
             )
 
     def _make_cache(self, tables: Judge) -> WordCache:
+        describe = partial(tables.describe, tagged=False)
         if self.method == "ngram":
-            return WordCache(tables.describe, [LENGTH])
+            return WordCache(describe, [LENGTH])
         if self.method == "exact":
             rule = tables.ngrams.exact
-            return WordCache(
-                lambda words: (*tables.describe(words), *rule.describe(words)), [LENGTH]
-            )
+            return WordCache(lambda words: (*describe(words), *rule.describe(words)), [LENGTH])
         if not tables.knows_roles:
             raise SpacyHmmError(
                 f'The tables of {self.name} hold only n-grams, and its method is "full". Set the '

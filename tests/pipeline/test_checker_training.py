@@ -186,12 +186,13 @@ def test_the_zero_product_rule_refuses_an_arpa_model(tmp_path):
 
 def test_labelled_sentences_refit_the_calibration(tmp_path):
     nlp, checker = pipeline(tagger=True)
-    odd, worse = "The spoon ate the farmer.", "We went home. vbxq zkkt wqrp xzzv"
-    before = nlp(odd)._.plausibility
-    rows = [{"text": odd, "label": True}, {"text": worse, "label": False}] * 20
+    texts = "We went home.", "The farmer sold a horse.", "Horses the sold farmer."
+    worst, middle, best = sorted(texts, key=lambda text: nlp(text)._.plausibility)
+    assert nlp(middle)._.is_plausible
+    rows = [{"text": best, "label": True}, {"text": f"{best} {middle}", "label": False}] * 200
     (tmp_path / "labels.jsonl").write_text("\n".join(map(json.dumps, rows)))
     checker.initialize(nlp=nlp, labelled=tmp_path / "labels.jsonl")
-    assert nlp(odd)._.plausibility > before
+    assert [nlp(text)._.is_plausible for text in (worst, middle, best)] == [False, False, True]
 
 
 @pytest.mark.parametrize(
