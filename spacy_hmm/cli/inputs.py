@@ -9,10 +9,11 @@ from typing import NamedTuple
 from ..corpora.passages import TextSource
 from ..corpora.records import Record
 from ..errors import InputError, SpacyHmmError
-from ..text import STDIN, Progress, expand, read_blocks
+from ..text import STDIN, Progress, expand, format_suffix, read_blocks
 from . import note
 
 _BLOCK_BYTES = 1 << 16
+_NOT_RUNNING_TEXT = (".csv", ".tsv", ".conllu")
 
 
 class Passage(NamedTuple):
@@ -54,6 +55,7 @@ class Inputs:
         field: str | None,
         encoding: str | None,
     ) -> None:
+        texts = None if texts == [STDIN] and not files else texts
         self._texts = texts or []
         self._files = expand(files or ([] if texts else [STDIN]))
         self._field = field
@@ -80,12 +82,15 @@ class Inputs:
         for file in self._files:
             if file == STDIN and sys.stdin.isatty():
                 note("Type one passage a line, and Ctrl-D to end.")
-            source = TextSource.of(file, self._field)
-            count = 0
+            if format_suffix(file) in _NOT_RUNNING_TEXT:
+                note(f"Taking each whole line of {file} as text. For fields, use JSON Lines.")
+            source, count = None, 0
             blocks = read_blocks(file, _BLOCK_BYTES, encoding=self._encoding, progress=progress)
             for first_line, text in blocks:
                 lines = text[:-1].split("\n")
-                yield Block(source, lines, first_line, earlier)
+                if not text.isspace():
+                    source = source or TextSource.of(file, self._field, text)
+                    yield Block(source, lines, first_line, earlier)
                 count += len(lines)
             earlier += count
 

@@ -28,7 +28,9 @@ Files = Annotated[
 ]
 Field = Annotated[
     str | None,
-    Option(metavar="NAME", help="Read JSON Lines, with the text in this field. For .jsonl: text."),
+    Option(
+        metavar="NAME", help="The field of JSON Lines that holds the text, if it is not `text`."
+    ),
 ]
 Encoding = Annotated[
     str | None,

@@ -11,6 +11,8 @@ from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..corpora.judgements import read_judgements
+from ..corpora.passages import read_texts
 from ..corpora.splits import find_splits
 from ..corpora.treebanks import read_treebank, write_docs
 from ..errors import InputError, SpacyHmmError
@@ -59,7 +61,8 @@ def verify_assets(project: Path, treebank: Path) -> None:
 
 def prepare_training(sources: Sources, template: Path, output: Path) -> None:
     """Write train.spacy, dev.spacy, test.spacy, text.txt and config.cfg."""
-    expand(path for path in (template, sources.corpus, sources.labelled) if path)
+    _try_reading(sources)
+    expand([template])
     config = spacy.util.load_config(template)
     nlp = _blank_pipeline(sources.lang, config["nlp"])
     splits = _read_splits(sources, nlp)
@@ -78,6 +81,16 @@ def prepare_training(sources: Sources, template: Path, output: Path) -> None:
         base=sources.base or None,
     )
     config.to_disk(output / "config.cfg", interpolate=False)
+
+
+def _try_reading(sources: Sources) -> None:
+    """`spacy train` would only meet these files after training the tagger."""
+    if sources.labelled:
+        list(read_judgements(sources.labelled))
+    if sources.corpus and next(read_texts([sources.corpus]), None) is None:
+        raise InputError(sources.corpus, None, "the corpus holds no text")
+    if sources.base not in ("", "bundled"):
+        expand([sources.base])
 
 
 def _sents(doc: Doc) -> Any:

@@ -1,5 +1,6 @@
 """Running text, one passage a line: plain, or in a field of JSON Lines."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from ..text import Progress, StrPath, expand, format_suffix, read_lines, source_
 from .records import Record, parse_json_line
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 DEFAULT_FIELD = "text"
 
 
@@ -18,9 +20,12 @@ class TextSource:
     field: str | None
 
     @classmethod
-    def of(cls, path: StrPath, field: str | None = None) -> "TextSource":
-        """A file is JSON Lines if its suffix says so, or if a field is asked for."""
-        if field is None and format_suffix(path) in _JSON_SUFFIXES:
+    def of(cls, path: StrPath, field: str | None = None, start: str = "") -> "TextSource":
+        """A file is JSON Lines if a field is asked for, or its suffix or its `start` says so."""
+        suffix = format_suffix(path)
+        if field is None and (
+            suffix in _JSON_SUFFIXES or (suffix != ".txt" and _OBJECT.match(start))
+        ):
             field = DEFAULT_FIELD
         return cls(source_name(path), field)
 
@@ -41,8 +46,10 @@ def read_texts(
 ) -> Iterator[str]:
     """The passages of these files and folders that are not blank."""
     for path in expand(paths):
-        source = TextSource.of(path, field)
+        source = None
         for number, line in enumerate(read_lines(path, encoding=encoding, progress=progress), 1):
-            text, _ = source.parse(line, number)
-            if text and not text.isspace():
-                yield text
+            if line and not line.isspace():
+                source = source or TextSource.of(path, field, line)
+                text, _ = source.parse(line, number)
+                if text and not text.isspace():
+                    yield text

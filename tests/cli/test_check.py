@@ -25,7 +25,7 @@ def test_json_lines_give_the_pipelines_results(run):
     lines = run("check", "--format", "jsonl", *texts).out.splitlines()
     for doc, record in zip(nlp.pipe(texts), map(json.loads, lines), strict=True):
         assert list(record) == ["text", "plausibility", "is_plausible", "spans"]
-        assert record["plausibility"] == pytest.approx(doc._.plausibility, rel=1e-6)
+        assert record["plausibility"] == pytest.approx(doc._.plausibility)
         assert record["is_plausible"] == doc._.is_plausible
         assert [(s["start"], s["end"], s["text"], s["label"]) for s in record["spans"]] == [
             (s.start_char, s.end_char, s.text, s.label_) for s in doc.spans["implausible"]
@@ -37,6 +37,11 @@ def test_keep_splits_a_file_into_its_unchanged_lines(run):
     Path("a.jsonl").write_text(good + bad + good)
     assert run("check", "--file", "a.jsonl", "--keep", "plausible") == (0, good * 2, "")
     assert run("check", "--file", "a.jsonl", "--keep", "implausible") == (0, bad, "")
+
+
+def test_json_lines_are_recognised_without_their_suffix(run):
+    Path("export").write_text(f'\n{{"id": 1, "text": "{GOOD}"}}\n')
+    assert run("check", "--file", "export").out.endswith(f"plausible    {GOOD}\n")
 
 
 def test_exit_code_tells_whether_anything_was_flagged(run):

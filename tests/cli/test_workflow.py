@@ -73,6 +73,11 @@ def test_each_choice_is_announced(prepare, text, lang, expected, message):
     assert method() == expected
 
 
+@pytest.mark.parametrize("option", ["--corpus", "--labelled", "--base"])
+def test_a_wrong_path_is_refused_before_any_training(prepare, option):
+    assert "absent: no such file" in prepare(PENN, option, "absent").err
+
+
 def test_a_forgotten_language_is_refused(prepare):
     result = prepare(PORTUGUESE * 300)
     assert result.code == 2

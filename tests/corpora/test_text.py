@@ -93,7 +93,7 @@ def test_missing_files_and_empty_folders_are_refused(tmp_path):
 
 def test_passages_come_from_plain_lines_and_json_fields(tmp_path):
     (tmp_path / "a.txt").write_text('One.\n  \n{"text": "braces"}\n')
-    (tmp_path / "b.jsonl").write_text('{"text": "Two\\nlines."}\n\n')
+    (tmp_path / "b.log").write_text('{"text": "Two\\nlines."}\n\n')
     assert list(read_texts([tmp_path])) == ["One.", '{"text": "braces"}', "Two\nlines."]
 
 
