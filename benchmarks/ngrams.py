@@ -152,11 +152,8 @@ def scale(arguments: argparse.Namespace, scratch: Path) -> None:
         write_zipf(text, millions)
         cost = measure(*BUILD, text, "-o", scratch / "tables", "--memory", "1G")
         ngrams = sum(NgramModel.from_disk(scratch / "tables", verify=False).sizes)
-        print(
-            f"| {millions}M | {ngrams:,} | {cost.cpu:.0f} s "
-            f"| {(cost.cpu - idle.cpu) / millions * 1000:.0f} ns | {cost.peak - idle.peak:.0f} MB |",
-            flush=True,
-        )
+        each, above = (cost.cpu - idle.cpu) / millions * 1000, cost.peak - idle.peak
+        print(f"| {millions}M | {ngrams:,} | {cost.cpu:.0f} s | {each:.0f} ns | {above:.0f} MB |")
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ _MARKS = {**MARKS, **dict.fromkeys([*_STARTS, "</S>", "_END_"], BOUNDARY), "<UNK
 _TAG = "(?:NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|X|ROOT|\\.)"
 _TAGGED = re.compile(f".+_{_TAG}|_{_TAG}_|.+=>.+")
 # Wider than the formats: counts that a spreadsheet has saved must be refused, not read as text.
-_COUNT_LINE = re.compile(r'[^\t]{1,300}[\t;,]"?[0-9]([0-9\s,.;"+eE]*[0-9"])?[\s;,]*')
+_COUNT_LINE = re.compile(r'[^\t]{0,300}[\t;,]"?[0-9]([0-9\s,.;"+eE]*[0-9"])?[\s;,]*')
 
 _SAMPLE_LENGTH = 400
 _IF_TEXT = "for plain text, use --format text"
