@@ -19,18 +19,11 @@ from ..compiled import kernel
 from ..storage import Stored, require
 from . import roles_phrases as phrase
 from . import roles_relations as relation
+from .roles_tags import ADJECTIVES, restore_verbs
+from .roles_tags import PENN_TAGS as PENN_TAGS
 
 KIND = "roles"
 BUNDLED = Path(__file__).parents[1] / "data" / "en" / "roles"
-
-# Tag 0 stands for a BOUNDARY, a missing tag and every tag that is not listed.
-PENN_TAGS = (
-    "",
-    *"JJ JJR JJS NN NNS NNP NNPS VB VBD VBG VBN VBP VBZ MD TO RB RBR RBS RP".split(),  # noqa: SIM905
-    *"PRP PRP$ WP WP$ WDT WRB DT PDT EX POS IN CC CD UH FW LS SYM".split(),  # noqa: SIM905
-    *"ADD AFX GW HYPH NFP XX $ # `` '' , . : -LRB- -RRB-".split(),  # noqa: SIM905
-)
-_LAST_ADJECTIVE = PENN_TAGS.index("JJS")
 
 # Columns of a link.
 ROLE, HEAD, DEPENDENT, MARKER, FLAGS = range(5)
@@ -128,7 +121,7 @@ def _write_links(
                 sureness[count] = (
                     _SURE_IN_COMPOUND if flags & phrase.COMPOUNDS else _SURE_OF_ADJECTIVE
                 )
-                count += 0 < tags[position] <= _LAST_ADJECTIVE
+                count += ADJECTIVES >> tags[position] & 1
             continue
 
         # What holds for all of this verb's links.
@@ -163,7 +156,7 @@ def _write_links(
                 if subject < 0:
                     continue
                 head, marker, pair = noun["head"], head, pairs[subject]
-                role = _IS_ADJECTIVE if tags[head] <= _LAST_ADJECTIVE else role
+                role = _IS_ADJECTIVE if ADJECTIVES >> tags[head] & 1 else role
                 noun, sure = phrases[pair["argument"]], sure * pair["per_mille"] / 1000
             passive = _PASSIVE * (relation.PASSIVE_SUBJECT <= related <= relation.AGENT)
             link = links[count]
@@ -259,6 +252,8 @@ class RoleFinder:
         tags: [position] indices into PENN_TAGS.
         word_classes: [word row] from `describe`.
         """
+        tags = tags.copy()
+        restore_verbs(tags)
         phrases, pairs, _ = self.pairs(sequence, tags, word_classes)
         table = np.empty((len(pairs) + len(sequence), FLAGS + 1), np.int32)
         sureness = np.empty(len(table), np.float32)

@@ -29,7 +29,7 @@ CONTEXT_CUES = {
 }
 PATH_CUES = {
     "word_after": 12,
-    "verb_passed": 12,  # the opener of the verb group nearest to the argument
+    "verb_passed": 12,  # the opener of the last verb group passed, or 1 if no verb follows
     "found": 8,  # the relations that the verb has so far
     "between": 11,  # the kinds of marker passed, and whether a bare noun phrase was
     "held": 5,  # the argument's relation to an earlier verb, and how many verbs back
@@ -116,6 +116,7 @@ def relate(
                 if leftwards:
                     break
                 leftwards, reach, distance, between = 1, REACH_LEFT, 0, 0
+                passed = int(kind == EDGE)
             elif kind >= TO:
                 verbs_between, passed = min(verbs_between + 1, 3), phrase["opener"]
             elif kind < WH_WORD:

@@ -1,6 +1,7 @@
 """Train the bundled role finder on a treebank with Penn tags and enhanced dependencies."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from .. import storage
 from ..plausibility import roles_grammar as grammar
 from ..plausibility import roles_phrases as phrase
 from ..plausibility import roles_relations as relation
-from ..plausibility.roles import BUNDLED, KIND, RoleFinder
+from ..plausibility.roles import BUNDLED, KIND, PENN_TAGS, RoleFinder
 from .roles_parses import annotations, parse_sample
 from .roles_trees import Trees, join, read_treebank
 
@@ -21,6 +22,7 @@ from .roles_trees import Trees, join, read_treebank
 TEMPLATES = [
     "distance kind before after",
     "distance v.tag v.class kind before",
+    "v.tag v.before v.after found distance kind",
     "distance tag class found",
     "distance class opener before",
     "between verbs_between v.opener",
@@ -35,6 +37,7 @@ TEMPLATES = [
 ]
 FEATURE_COUNT = 1 << 16
 PENALTY = 2.5
+SLIP_RATE = 0.2
 PARSED_WEIGHT = 0.4  # of an example from the parser, against one from the treebank
 
 
@@ -112,10 +115,21 @@ def _fit(sources: list[tuple[Trees, float]], start: NDArray[np.float64]) -> NDAr
     return weights
 
 
+def _mistagged(trees: Trees) -> Trees:
+    """Taggers take a past tense for a participle where the subject is odd, just when it matters."""
+    past, participle = PENN_TAGS.index("VBD"), PENN_TAGS.index("VBN")
+    is_plain = np.array([word.endswith(("ed", "t")) for word in trees.words])[trees.sequence]
+    slips = np.random.default_rng(0).random(len(trees.tags)) < SLIP_RATE
+    tags = np.where(slips & is_plain & (trees.tags == past), participle, trees.tags)
+    return replace(trees, tags=tags)
+
+
 def train(treebank: Trees, parsed: Trees) -> RoleFinder:
     """Some cues are the finder's own earlier choices, so each round learns from the last's."""
     weights = np.zeros((FEATURE_COUNT, relation.RELATION_COUNT))
-    for sources in [[(treebank, 1.0)]] * 2 + [[(treebank, 1.0), (parsed, PARSED_WEIGHT)]] * 2:
+    for sources in [[(treebank, 1.0)]] * 2 + [
+        [(treebank, 1.0), (_mistagged(parsed), PARSED_WEIGHT)]
+    ] * 2:
         weights = _fit(sources, weights)
     return _finder(weights)
 

@@ -61,7 +61,9 @@ def _subjects(verb: Token) -> list[Token]:
         return [verb.head]
     if verb.dep_ == "xcomp":
         head = verb.head.head if verb.head.dep_ == "acomp" else verb.head
-        return _children(head, "dobj") or _subjects(head)
+        objects = _children(head, "dobj")
+        # In "She used a knife to cut it", the object is not who cuts.
+        return objects if objects and not head.lower_.startswith("us") else _subjects(head)
     return _subjects(verb.head) if verb.dep_ == "conj" else []
 
 

@@ -36,6 +36,8 @@ def links_of(sentence):
         "The/DT goats/NNS must/MD have/VB been/VBN slowly/RB chewing/VBG the/DT hay/NN ./.",
         "The/DT hay/NN was/VBD chewed/VBN by/IN the/DT goats/NNS ./.",
         "Was/VBD the/DT hay/NN chewed/VBN by/IN goats/NNS ?/.",
+        "The/DT goats/NNS chewed/VBN the/DT hay/NN ./.",
+        "The/DT goats/NNS chew/NN the/DT hay/NN ./.",
         "Do/VBP goats/NNS chew/VB hay/NN ?/.",
         "Which/WDT hay/NN did/VBD the/DT goats/NNS chew/VB ?/.",
         "Goats/NNS and/CC sheep/NNS chew/VBP leaves/NNS and/CC hay/NN ./.",
@@ -58,6 +60,12 @@ def test_subject_and_object_hold_through_the_construction(sentence):
 def test_a_verb_without_an_object_has_an_intransitive_subject():
     assert set(links_of("Goats/NNS sleep/VBP every/DT night/NN")) == {
         (Role.INTRANSITIVE_SUBJECT, "sleep", "Goats")
+    }
+
+
+def test_a_heading_without_a_verb_gets_none():
+    assert links_of("Farm/NN animals/NNS the/DT easy/JJ way/NN").keys() == {
+        (Role.ADJECTIVE, "easy", "way")
     }
 
 
