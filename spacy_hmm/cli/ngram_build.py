@@ -43,6 +43,7 @@ def _bar(title: str, unit: str, total: int | None = None) -> "tqdm[NoReturn]":
 def _dask_job(address: str) -> Iterator[Job]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
     except ImportError:
         raise SpacyHmmError(
             "--scheduler needs Dask. Install this package with the extra 'dask'."
@@ -54,11 +55,15 @@ def _dask_job(address: str) -> Iterator[Job]:
             f"No Dask scheduler answers at {address}. Check the address. Dask says: {error}"
         ) from None
     try:
-        yield Job(client.get_executor(pure=False), max(1, sum(client.nthreads().values())))
-    except (KilledWorker, CancelledError) as error:
+        if not client.nthreads():
+            note(f"Waiting for a worker to join {address}.")
+            client.wait_for_workers(1)
+        threads = sum(client.nthreads().values())
+        yield Job(client.get_executor(pure=False), max(1, threads), is_remote=True)
+    except (KilledWorker, CancelledError, ClosedClientError):
         raise SpacyHmmError(
             "The Dask cluster was lost, or a shard killed every worker that tried it. If they run "
-            f"out of memory, lower --memory, which makes shards smaller. Dask says: {error}"
+            "out of memory, lower --memory, which makes shards smaller."
         ) from None
     finally:
         client.close()

@@ -21,6 +21,8 @@ from .shards import SHARD_SIZE, text_shards
 # Working memory for each character of a shard, and for each chunk that a tokenizer remembers.
 _BYTES_PER_CHARACTER = 80
 _BYTES_PER_CHUNK = 1500
+# This process holds the text of each shard that is out, and then its counts.
+_WAITING_BYTES_PER_CHARACTER = 20
 
 _per_thread = threading.local()
 
@@ -31,19 +33,23 @@ class Job:
 
     executor: None counts in this process.
     workers: how many shards the executor counts at once.
+    is_remote: whether they have memory of their own.
     """
 
     executor: Executor | None = None
     workers: int = 1
+    is_remote: bool = False
     encoding: str | None = None
     progress: Progress | None = None
 
     def memory_each(self, memory: int) -> int:
-        # This process holds a shard or its counts for each worker too.
-        return memory // (self.workers + 1) if self.executor else memory
+        """What one worker may use. Local ones share the budget with this process."""
+        return memory // (self.workers + 1) if self.executor and not self.is_remote else memory
 
     def shard_size(self, memory: int) -> int:
-        return max(1, min(SHARD_SIZE, self.memory_each(memory) // _BYTES_PER_CHARACTER))
+        counting = self.memory_each(memory) // _BYTES_PER_CHARACTER
+        waiting = memory // (self.workers + 1) // _WAITING_BYTES_PER_CHARACTER
+        return max(1, min(SHARD_SIZE, counting, waiting))
 
 
 class _CountLines(NamedTuple):

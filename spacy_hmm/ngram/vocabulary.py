@@ -105,30 +105,33 @@ class Vocabulary:
     def ids(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Ids of normalised words, whatever case and quotes the model's own words have."""
         joined = join_words(words)
-        if self.lowercased:
-            found = search(self.hashes, hash_joined(joined.lower()))
-        else:
-            found = self._search_spellings(joined)
-            if self._fold_case:
-                found = np.where(found < 0, self._search_spellings(self._fold_case(joined)), found)
+        fold, has_strays = self._case
+        found = self._search_spellings(fold(joined))
+        if has_strays:
+            as_written = self._search_spellings(joined)
+            found = np.where(as_written < 0, found, as_written)
         return np.abs(found).astype(np.int32)  # -1 becomes UNKNOWN
 
     def _search_spellings(self, joined: str) -> NDArray[np.int64]:
         hashes = hash_joined(joined)
         found = search(self.hashes, hashes)
         if len(self._alias_ids):
-            aliases = search(self._alias_hashes, hashes)
-            found = np.where(aliases < 0, found, self._alias_ids[aliases])
+            missing = np.flatnonzero(found < 0)
+            aliases = search(self._alias_hashes, hashes[missing])
+            found[missing] = np.where(aliases < 0, -1, self._alias_ids[aliases])
         return found
 
     @cached_property
-    def _fold_case(self) -> Callable[[str], str] | None:
-        """What puts words into the one case that the model has, if it has only one."""
+    def _case(self) -> tuple[Callable[[str], str], bool]:
+        """What puts words into the model's case, and whether a few of its words are in another."""
+        if self.lowercased:
+            return str.lower, False
         sample = unpack_words(self.packed[:_CASE_SAMPLE_BYTES])[len(RESERVED_WORDS) :]
         for fold in (str.lower, str.upper):
-            if sum(fold(word) != word for word in sample) <= _STRAY_CASE_SHARE * len(sample):
-                return fold
-        return None
+            strays = sum(fold(word) != word for word in sample)
+            if strays <= _STRAY_CASE_SHARE * len(sample):
+                return fold, strays > 0
+        return str, False
 
 
 class GrowingVocabulary:

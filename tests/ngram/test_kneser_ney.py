@@ -104,6 +104,12 @@ def test_word_ids_fold_case_only_for_an_uncased_model():
     assert not same(["Cat", "cat", "naps"])
 
 
+def test_an_uncased_model_may_hold_a_few_placeholders(sentences):
+    model = NgramModel.from_sentences([*sentences, ["NUM"]])
+    words = model.vocabulary.words()
+    assert [words[i] for i in model.word_ids(["W0", "NUM"])] == ["w0", "NUM"]
+
+
 def test_normalised_words_find_those_written_otherwise():
     model = NgramModel.from_sentences([["Isn’t", "cafe\u0301"]])
     words = model.vocabulary.words()
