@@ -2,12 +2,13 @@
 and the words that follow any context are spread evenly over them."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..hashing import KeyIndex
 from ..storage import Stored, require
 from ..words import normalise
 from .fields import (
@@ -27,6 +28,7 @@ START_MARK, END_MARK, UNKNOWN_MARK = "<s>", "</s>", "<unk>"
 # The words with the ids BOUNDARY and UNKNOWN. In place of a hash, each has its id.
 RESERVED_WORDS = ("", UNKNOWN_MARK)
 
+_MOST_INDEXED_WORDS = 1 << 18
 _CASE_SAMPLE_BYTES = 1 << 16
 # An uncased model may still hold a few placeholders such as NUM.
 _STRAY_CASE_SHARE = 0.01
@@ -39,6 +41,12 @@ def search(hashes: NDArray[np.uint64], queries: NDArray[np.uint64]) -> NDArray[n
     rows = hashes.searchsorted(queries)
     rows[hashes.take(rows, mode="clip") != queries] = -1
     return rows
+
+
+def _or_unknown(found: NDArray[np.signedinteger]) -> NDArray[np.int32]:
+    ids = found.astype(np.int32)
+    ids[ids < 0] = UNKNOWN
+    return ids
 
 
 def _not_ascii(packed: NDArray[np.uint8]) -> NDArray[np.int64]:
@@ -66,6 +74,8 @@ class Vocabulary:
         self._alias_hashes = stored.array("alias_hashes", np.uint64)
         self._alias_ids = stored.array("alias_ids", np.int32)
         require(self.hashes[:2].tolist() == [0, 1], "the reserved words are missing")
+        first = self.hashes[:_MOST_INDEXED_WORDS]
+        require((first[:-1] < first[1:]).all(), "the words are out of order")
         require(len(self._alias_hashes) == len(self._alias_ids), "some spellings have no word")
         require(
             ((self._alias_ids > UNKNOWN) & (self._alias_ids < len(self))).all(),
@@ -95,12 +105,14 @@ class Vocabulary:
 
     def words(self) -> list[str]:
         """The word with each id."""
-        return unpack_words(self.packed)
+        words = unpack_words(self.packed)
+        require(len(words) == len(self), "the words do not fit their hashes")
+        return words
 
     def ids_as_written(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Ids of words that are treated only as the training text was."""
         joined = join_words(normalise(words)).lower() if self.lowercased else join_words(words)
-        return np.abs(search(self.hashes, hash_joined(joined))).astype(np.int32)
+        return _or_unknown(self._search(hash_joined(joined)))
 
     def ids(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Ids of normalised words, whatever case and quotes the model's own words have."""
@@ -110,16 +122,23 @@ class Vocabulary:
         if has_strays:
             as_written = self._search_spellings(joined)
             found = np.where(as_written < 0, found, as_written)
-        return np.abs(found).astype(np.int32)  # -1 becomes UNKNOWN
+        return _or_unknown(found)
 
-    def _search_spellings(self, joined: str) -> NDArray[np.int64]:
+    def _search_spellings(self, joined: str) -> NDArray[np.signedinteger]:
         hashes = hash_joined(joined)
-        found = search(self.hashes, hashes)
+        found = self._search(hashes)
         if len(self._alias_ids):
             missing = np.flatnonzero(found < 0)
             aliases = search(self._alias_hashes, hashes[missing])
             found[missing] = np.where(aliases < 0, -1, self._alias_ids[aliases])
         return found
+
+    @cached_property
+    def _search(self) -> Callable[[NDArray[np.uint64]], NDArray[np.signedinteger]]:
+        """A hash table is quicker, but each process would build its own, however large."""
+        if len(self) > _MOST_INDEXED_WORDS:
+            return partial(search, self.hashes)
+        return KeyIndex(self.hashes).rows
 
     @cached_property
     def _case(self) -> tuple[Callable[[str], str], bool]:

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from spacy_hmm import NgramModel, SpacyHmmError
+from spacy_hmm.ngram import vocabulary
 from spacy_hmm.ngram.building import as_sequences, from_sequences
 from spacy_hmm.ngram.kneser_ney import FALLBACK_DISCOUNTS
 
@@ -102,6 +103,13 @@ def test_word_ids_fold_case_only_for_an_uncased_model():
     assert same(["cat", "naps"])
     assert same(["CAT", "NAPS"])
     assert not same(["Cat", "cat", "naps"])
+
+
+def test_a_large_vocabulary_gives_the_same_ids(model, held_out, monkeypatch):
+    words = ["", *(word for sentence in held_out for word in sentence)]
+    expected = model.word_ids(words).tolist()
+    monkeypatch.setattr(vocabulary, "_MOST_INDEXED_WORDS", 0)
+    assert NgramModel(model.stored).word_ids(words).tolist() == expected
 
 
 def test_an_uncased_model_may_hold_a_few_placeholders(sentences):
