@@ -4,8 +4,12 @@ Run-time kernels go without Numba's runtime. They cannot allocate, so callers pa
 In return they count no references and compile in about half the time.
 """
 
+import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -16,7 +20,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+@cache
+def _source_checksum(module: str) -> int:
+    return zlib.crc32(Path(str(sys.modules[module].__file__)).read_bytes())
+
+
 def _cached(function: Function, **options: bool) -> Function:
+    # Numba names its cache by the function, and only notices changes to the function's own file.
+    # A kernel also holds the subkernels and constants of the modules that it imports from.
+    imported = {str(getattr(value, "__module__", "")) for value in function.__globals__.values()}
+    ours = [module for module in imported if module.startswith(f"{__package__}.")]
+    function.__qualname__ += f"_{sum(map(_source_checksum, ours)):x}"
     dispatcher = njit(**_OPTIONS, **options)(function)
     # Numba raises where no cache folder is writable. Compiling on every start still works.
     with suppress(RuntimeError):

@@ -14,15 +14,15 @@ from ..compiled import kernel, subkernel
 from ..hashing import MISSING, mix
 from ..storage import frozen
 from ..words import BOUNDARY
-from .features import OFFSETS, WORD_TEMPLATES, neighbour
+from .features import ATTRIBUTES, CLASS, OFFSETS, WORD_TEMPLATES, neighbour
 from .lattice import Floats, Ints, Lattice, Transitions, posteriors
 from .parts import Parts
 from .weights import Numbers, add_row, label_score, shortlist
 
 Singles = NDArray[np.float32]
 
-_BEAM = 9.0
-_MOST_NODES = 12
+_BEAM = 7.0
+_MOST_NODES = 8
 # Smaller gradients are skipped. Most words are soon certain, and most weights stay 0.
 _LEAST_GRADIENT = 0.01
 _SLOT_OFFSETS = frozen(np.array(OFFSETS))
@@ -33,8 +33,13 @@ class Examples(NamedTuple):
     annotated: Ints  # [position]
     allowed: NDArray[np.bool_]  # [annotation, label]
     sure_labels: Ints  # [annotation] its only label, or 0
+    lists: Ints  # [row] the word's list of options
+    list_starts: Ints
+    listed: Numbers
     word_features: Ints  # [row, word template] or MISSING
     pair_features: Ints  # [position, pair template] or MISSING
+    word_counts: Ints  # [row] in any letter case
+    feature_counts: Ints  # [feature]
 
 
 class Rows(NamedTuple):
@@ -57,54 +62,75 @@ class Steps(NamedTuple):
     squares: Singles  # [cell]
 
 
+class Noise(NamedTuple):
+    """The chances that a word in training goes without some of its features."""
+
+    dropout: float  # each one
+    alone: float  # all those of its neighbours, so that shortlists are sound
+    unknown: float  # those that no other word has; divided by the word's count
+
+
+@subkernel
+def _uniform(state: np.uint64, draw: int) -> float:
+    return np.int64(mix(state, draw + 2) >> np.uint64(48)) / 65536  # type: ignore[return-value]
+
+
 @subkernel
 def _nudge(weights: Singles, squares: Singles, index: int, gradient: float, rate: float) -> None:
     squares[index] += gradient * gradient
     weights[index] += rate * gradient / math.sqrt(squares[index])
 
 
-@kernel
-def _draw_features(
-    examples: Examples, positions: Ints, dropout: float, seed: int, features: Ints
-) -> None:
-    """`features` [step, any] gets those that survive dropout, then MISSING."""
-    sequence, word_features = examples.sequence, examples.word_features
-    words, limit = len(WORD_TEMPLATES), np.uint64(dropout * 65536)
-    for step, position in enumerate(positions):
-        count, random = 0, mix(seed, position)
-        for template in range(features.shape[1] - 1 if sequence[position] != BOUNDARY else 0):
-            if template < words:
-                row = neighbour(sequence, position, _SLOT_OFFSETS[WORD_TEMPLATES[template, 0]])
-                feature = word_features[row, template]
-            else:
-                feature = examples.pair_features[position, template - words]
-            features[step, count] = feature
-            count += (feature != MISSING) & (mix(random, template) >> np.uint64(48) >= limit)
-        features[step, count] = MISSING
+@subkernel
+def _draw_features(examples: Examples, position: int, noise: Noise, seed: int, out: Ints) -> None:
+    """`out` gets the word's features that survive the noise, then MISSING."""
+    words, count, random = len(WORD_TEMPLATES), 0, mix(seed, position)
+    sightings = examples.word_counts[examples.sequence[position]]
+    unknown = _uniform(random, -1) * sightings < noise.unknown
+    for template in range(ATTRIBUTES if _uniform(random, -2) < noise.alone else len(out) - 1):
+        if template < words:
+            row = neighbour(examples.sequence, position, _SLOT_OFFSETS[WORD_TEMPLATES[template, 0]])
+            feature = examples.word_features[row, template]
+        else:
+            feature = examples.pair_features[position, template - words]
+        if unknown and (template == CLASS or examples.feature_counts[feature] <= sightings):
+            feature = MISSING
+        out[count] = feature
+        count += (feature != MISSING) & (_uniform(random, template) >= noise.dropout)
+    out[count] = MISSING
 
 
 @kernel
 def _list_rivals(
     examples: Examples,
     positions: Ints,
-    features: Ints,
+    noise: Noise,
+    seed: int,
     rows: Rows,
     label_parts: Numbers,
     shared: int,
     biases: Singles,
     totals: Singles,
     ranks: Singles,
+    features: Ints,
     lattice: Lattice,
     fitting_scores: Floats,
 ) -> None:
-    """Fill the lattice with each word's best labels, and always one that fits its annotation."""
+    """Fill the lattice with each word's best labels, and `features` [step, any] with its features.
+
+    `fitting_scores` [node] is -inf for labels that go against the annotation. One always fits.
+    """
     starts, labels, scores, _, _ = lattice
     for step, position in enumerate(positions):
-        first, count = starts[step], 1
-        annotation = examples.annotated[position]
-        allowed = examples.allowed[annotation]
-        labels[first], ranks[0] = 0, 0.0
-        if examples.sequence[position] != BOUNDARY:
+        first, row, count = starts[step], examples.sequence[position], 1
+        number, annotation = examples.lists[row], examples.annotated[position]
+        options = examples.listed[examples.list_starts[number] : examples.list_starts[number + 1]]
+        allowed, fitting = examples.allowed[annotation], examples.sure_labels[annotation]
+        labels[first], scores[first], features[step, 0] = 0, 0.0, MISSING
+        if row != BOUNDARY and len(options) == 1:
+            labels[first] = options[0]
+        elif row != BOUNDARY:
+            _draw_features(examples, position, noise, seed, features[step])
             for part in range(len(totals)):
                 totals[part] = 0.0
             for feature in features[step]:
@@ -112,22 +138,45 @@ def _list_rivals(
                     break
                 start, end = rows.starts[feature], rows.starts[feature + 1]
                 add_row(totals, rows.parts, rows.weights, start, end, shared)
-            for label in range(1, len(ranks)):
-                ranks[label] = label_score(totals, label_parts, label) + biases[label]
-            count = shortlist(ranks, _BEAM, labels[first : first + _MOST_NODES])
-            fitting = examples.sure_labels[annotation]
-            for label in range(1, len(ranks) if fitting == 0 else 0):
-                if allowed[label] and (fitting == 0 or ranks[label] > ranks[fitting]):
-                    fitting = label
-            listed = False
+            for i in range(len(options)):
+                ranks[i] = label_score(totals, label_parts, options[i]) + biases[options[i]]
+            top = -np.inf
+            for i in range(len(options) if fitting == 0 else 0):
+                if allowed[options[i]] and ranks[i] > top:
+                    top, fitting = ranks[i], options[i]
+            count = shortlist(ranks[: len(options)], _BEAM, labels[first : first + _MOST_NODES])
             for node in range(first, first + count):
-                listed |= labels[node] == fitting
-            labels[first + count] = fitting
-            count += not listed
+                labels[node], scores[node] = options[labels[node]], ranks[labels[node]]
+                fitting = 0 if labels[node] == fitting else fitting
+            if fitting:
+                labels[first + count] = fitting
+                scores[first + count] = label_score(totals, label_parts, fitting) + biases[fitting]
+                count += 1
+        fits = False
         for node in range(first, first + count):
-            scores[node] = ranks[labels[node]]
-            fitting_scores[node] = scores[node] if allowed[labels[node]] else -np.inf
+            fits |= allowed[labels[node]]
+        for node in range(first, first + count):
+            fitting_scores[node] = scores[node] if allowed[labels[node]] or not fits else -np.inf
         starts[step + 1] = first + count
+
+
+@kernel
+def _add_local_gradients(
+    starts: Ints, scores: Floats, fitting_scores: Floats, weight: float, gradients: Floats
+) -> None:
+    """Also ask each word's scores to be right without the transitions, as pruning sees them so."""
+    for step in range(len(starts) - 1):
+        first, last = starts[step], starts[step + 1]
+        total = fitting = 0.0
+        for node in range(first, last):
+            odds = math.exp(max(scores[node] - scores[first], -50.0))
+            total += odds
+            fitting += odds * (fitting_scores[node] > -np.inf)
+        for node in range(first, last):
+            odds = math.exp(max(scores[node] - scores[first], -50.0))
+            gradients[node] += (
+                weight * odds * ((fitting_scores[node] > -np.inf) / fitting - 1 / total)
+            )
 
 
 @kernel
@@ -213,21 +262,19 @@ class Descent:
         self._transitions = Transitions(frozen(self._scores))
         vars(self._transitions)["odds"] = frozen(self._odds)
 
-    def learn(self, positions: Ints, rate: float, dropout: float, seed: int) -> float:
+    def learn(self, positions: Ints, rate: float, noise: Noise, local: float, seed: int) -> float:
         """One update on whole sentences. Returns their loss in nats before it."""
         examples, rows, steps = self._examples, self._rows, self._steps
         names, shared, label_parts = self._parts
         templates = len(WORD_TEMPLATES) + examples.pair_features.shape[1]
         features = np.empty((len(positions), templates + 1), np.int32)
-        _draw_features(examples, positions, dropout, seed, features)
-
         most = len(positions) * (_MOST_NODES + 1)
         starts, fitting_scores = np.zeros(len(positions) + 1, np.int32), np.empty(most)
         roomy = Lattice.first_order(starts, np.empty(most, np.int32), np.empty(most))
         scratch = np.empty(len(names), np.float32), np.empty(len(label_parts), np.float32)
         _list_rivals(
-            examples, positions, features, rows, label_parts, shared, steps.weights, *scratch,
-            roomy, fitting_scores,
+            examples, positions, noise, seed, rows, label_parts, shared, steps.weights, *scratch,
+            features, roomy, fitting_scores,
         )  # fmt: skip
         lattice = Lattice.first_order(starts, roomy.labels[: starts[-1]], roomy.scores)
 
@@ -237,9 +284,11 @@ class Descent:
             lattice._replace(scores=fitting_scores), self._transitions, self._wanted
         )
         _update_edges(lattice, steps, self._wanted, self._got, rate)
+        gradients = wanted.nodes - got.nodes
+        _add_local_gradients(starts, lattice.scores, fitting_scores, local, gradients)
         active = np.empty((_MOST_NODES + 1) * label_parts.shape[1] + 1, np.int32)
         _update_words(
-            lattice, wanted.nodes - got.nodes, features, rows, steps, label_parts, shared, rate,
+            lattice, gradients, features, rows, steps, label_parts, shared, rate,
             np.zeros(len(names), np.float32), active,
         )  # fmt: skip
         return got.log_total - wanted.log_total

@@ -11,10 +11,11 @@ from tqdm import tqdm
 from ..errors import SpacyHmmError
 from ..storage import pack_strings
 from ..words import BOUNDARY, CLOSER, STOP, word_kinds
-from .descent import Descent, Examples, Rows, Singles, Steps
+from .descent import Descent, Examples, Noise, Rows, Singles, Steps
 from .features import WordClasses
 from .labels import Label, TaggedText, compatibility, label_set, likeliest_labels
 from .lattice import Floats, Ints
+from .options import choose_options
 from .parts import choose_parts, transition_views
 from .support import choose_support, tag_classes
 from .tagging import TagModel, stored_tagger
@@ -25,12 +26,15 @@ _BATCH_POSITIONS = 200
 
 
 class Schedule(NamedTuple):
-    rate: float = 0.15
-    dropout: float = 0.25
+    rate: float = 0.18
+    dropout: float = 0.3
+    local: float = 0.25
+    alone: float = 0.1
+    unknown: float = 0.25
     damping: float = 0.1  # Adagrad's first sum of squares
     joining: float = 0.3  # the chance of dropping a boundary that no stop marks
     least_count: int = 1  # of a feature
-    dense_count: int = 20  # of a feature that has a weight for every shared part
+    dense_count: int = 6  # of a feature that has a weight for every shared part
     least_weight: float = 0.03  # nats
 
 
@@ -121,13 +125,32 @@ class Discriminative:
         counts = np.bincount(likeliest, minlength=len(labels))
         parts = choose_parts(labels, counts, inherited and inherited.parts)
         classes = classes or tag_classes(text, labels, likeliest, inherited and inherited.classes)
+        attributes = classes.attributes(text.words)
+        old_options = (inherited.options, base.labels) if base and inherited else None
+        options = choose_options(attributes, text.sequence, likeliest, labels, old_options)
         support = choose_support(
-            text, likeliest, classes, parts, inherited, schedule.least_count, schedule.dense_count
+            text,
+            likeliest,
+            attributes,
+            parts,
+            inherited,
+            schedule.least_count,
+            schedule.dense_count,
         )
         allowed = compatibility(text.annotations, labels)
         sure = np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), 0).astype(np.int32)
         examples = Examples(
-            text.sequence, text.annotated, allowed, sure, support.of_word, support.of_pair
+            text.sequence,
+            text.annotated,
+            allowed,
+            sure,
+            options.lists(attributes),
+            options.starts,
+            options.labels,
+            support.of_word,
+            support.of_pair,
+            support.word_counts,
+            support.feature_counts,
         )
         # Weights are trained under dropout, and scaled down for use without it.
         survival = 1 - schedule.dropout
@@ -140,18 +163,17 @@ class Discriminative:
         transitions = steps.initial + sum(
             steps.weights[into[:, None] + before] for into, before in zip(*steps.cells, strict=True)
         )
-        bias = steps.weights[: len(labels)]
-        usual = support.mean_context(text, weights, parts)[parts.of_label].sum(axis=1)
-        shares = (counts + 1) / (counts + 1).sum()
-        usual += np.log(np.exp(transitions) @ shares) + np.log(shares @ np.exp(transitions))
         arrays = {
             **support.pruned(_units(weights), schedule.least_weight * UNITS_PER_NAT, parts.shared),
             "transitions": _units(transitions),
-            "biases": _units(np.array([bias, bias + usual])),
+            "biases": _units(steps.weights[: len(labels)]),
             "parts": pack_strings(parts.names),
             "label_parts": parts.of_label,
             "class_keys": classes.keys,
             "classes": classes.classes,
+            "closed_keys": options.keys,
+            "option_starts": options.starts,
+            "option_labels": options.labels,
         }
         return TagModel(stored_tagger("weights", labels, arrays, shared_parts=parts.shared))
 
@@ -173,7 +195,13 @@ class Discriminative:
         for epoch in progress:
             seed = int(random.integers(1 << 62))
             loss = sum(
-                descent.learn(batch, schedule.rate, schedule.dropout, seed)
+                descent.learn(
+                    batch,
+                    schedule.rate,
+                    Noise(schedule.dropout, schedule.alone, schedule.unknown),
+                    schedule.local,
+                    seed,
+                )
                 for batch in _batches(text, random)
             )
             progress.set_postfix(loss=f"{loss / positions:.3f}", refresh=False)

@@ -21,7 +21,8 @@ Keys = NDArray[np.uint64]
 WORD, CASED_WORD, SHAPE, LENGTH, FIRST_PIECE, LAST_PIECE, ENDING, KIND = range(8)
 PREFIX, PREFIXES = 8, 5
 SUFFIX, SUFFIXES = PREFIX + PREFIXES, 6
-CLASS, CLASSES = SUFFIX + SUFFIXES, 4
+INNER, INNERS = SUFFIX + SUFFIXES, 6
+CLASS, CLASSES = INNER + INNERS, 4
 ATTRIBUTES = CLASS + CLASSES
 
 # Where a word stands relative to the one being tagged. Slot 0 is that word itself.
@@ -48,7 +49,8 @@ PAIR_TEMPLATES = frozen(
     np.array([(-1, 0, 0, 0), (0, 0, 1, 0), (-1, 1, 0, 0), (0, 0, 1, 1), (-1, 2, 0, 2)], np.int32)
 )
 
-_UPPER, _DIGIT, _SYMBOL = map(ord, "X0☺")
+_DIGIT, _SYMBOL, _CASELESS, _HYPHEN, _SPACE = map(ord, "0☺o- ")
+_FIRST_HANGUL, _LAST_HANGUL, _HANGUL_FINALS = 0xAC00, 0xD7A3, 28
 _SHAPE_RUNS = 6
 
 
@@ -70,6 +72,20 @@ def feature_key(template: int, value: np.uint64) -> np.uint64:
     return mix(value, template) >> np.uint64(32)
 
 
+@subkernel
+def _hash_syllables(codes: NDArray[np.uint32], row: Keys) -> None:
+    """Where a character is a syllable, those near the ends tell, and so do their last consonants."""
+    last = len(codes) - 1
+    row[INNER] = mix(codes[min(1, last)], 0)
+    for i in range(min(len(codes), INNERS // 2)):
+        code = codes[last - i]
+        if i:
+            row[INNER + 2 * i] = mix(code, codes[last - 1])
+        if _FIRST_HANGUL <= code <= _LAST_HANGUL:
+            rest = row[SUFFIX + i - 1] if i else np.uint64(0)
+            row[INNER + 2 * i + 1] = mix((code - _FIRST_HANGUL) % _HANGUL_FINALS, rest)
+
+
 @kernel
 def _hash_spellings(
     cased: NDArray[np.uint32],
@@ -83,12 +99,12 @@ def _hash_spellings(
     for word in range(len(attributes)):
         row, start, length = attributes[word], starts[word], starts[word + 1] - starts[word]
         whole = shape = piece = suffix = np.uint64(1)
-        previous = runs = capitals = 0
+        previous = runs = 0
         for i in range(length):
             code = cased[start + i]
             kind = shapes[code] if code < len(shapes) else _SYMBOL
             letter = _DIGIT if kind == _DIGIT and length > 1 else lower[start + i]
-            if kind == 45 or kind == 32:  # A hyphen or a space parts the pieces of a compound.
+            if (kind == _HYPHEN) | (kind == _SPACE):
                 row[FIRST_PIECE] = whole if row[FIRST_PIECE] == zero else row[FIRST_PIECE]
                 piece = zero
             whole, piece = mix(whole, letter), mix(piece, letter)
@@ -98,9 +114,11 @@ def _hash_spellings(
                 suffix = row[SUFFIX + i] = mix(suffix, lower[start + length - 1 - i])
             if kind != previous and runs < _SHAPE_RUNS:
                 shape, runs = mix(shape, kind), runs + 1
-            previous, capitals = kind, capitals + (kind == _UPPER)
+            previous = kind
+        if previous == _CASELESS:
+            _hash_syllables(lower[start : start + length], row)
         row[WORD], row[SHAPE], row[LENGTH] = whole, shape, mix(shape, min(length, 8))
-        row[CASED_WORD] = mix(whole, shape) if capitals else zero
+        row[CASED_WORD] = mix(whole, shape)
         row[LAST_PIECE] = zero if piece == whole else piece
         row[ENDING] = row[KIND] = mix(shape, row[SUFFIX + 1])
 

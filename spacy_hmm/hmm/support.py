@@ -16,6 +16,7 @@ from .features import (
     OFFSETS,
     PAIR_TEMPLATES,
     PAIRED,
+    WORD,
     WORD_TEMPLATES,
     Keys,
     WordClasses,
@@ -26,7 +27,7 @@ from .features import (
     word_keys,
 )
 from .labels import Label, TaggedText
-from .lattice import Floats, Ints
+from .lattice import Ints
 from .parts import Parts
 from .weights import UNITS_PER_NAT, Numbers, Units, Weights
 
@@ -43,15 +44,11 @@ class Support(NamedTuple):
     initial: Singles  # [entry] nats
     of_word: Ints  # [row, word template] the feature, or MISSING
     of_pair: Ints  # [position, pair template] the feature, or MISSING
-    context_counts: Floats  # [feature] occurrences for each word, unless it is of the word alone
+    word_counts: Ints  # [row] in any letter case
+    feature_counts: Ints  # [feature]
 
     def entry_features(self) -> NDArray[np.int64]:
         return np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
-
-    def mean_context(self, text: TaggedText, weights: Singles, parts: Parts) -> Floats:
-        """[part] what a word's neighbours add to it on average."""
-        shares = self.context_counts[self.entry_features()]
-        return np.bincount(self.parts, weights * shares, len(parts.names))  # type: ignore[return-value]
 
     def pruned(self, weights: Units, least: float, shared: int) -> dict[str, NDArray[Any]]:
         """The stored arrays, without small weights. Rows that stay half full stay whole."""
@@ -122,14 +119,13 @@ def _entries(features: NDArray[Any], parts: NDArray[Any]) -> NDArray[np.int64]:
 def choose_support(
     text: TaggedText,
     likeliest: Ints,
-    classes: WordClasses,
+    attributes: Keys,
     parts: Parts,
     inherited: Weights | None,
     least_count: int,
     dense_count: int,
 ) -> Support:
     """A common feature has a weight for every shared part, and a rare one for those seen with it."""
-    attributes = classes.attributes(text.words)
     neighbours = np.zeros((len(OFFSETS), len(text.sequence)), np.int32)
     pair_keys = np.zeros((len(text.sequence), len(PAIR_TEMPLATES)), np.uint64)
     _surroundings(text.sequence, attributes.take(PAIRED, axis=1), neighbours, pair_keys)
@@ -170,6 +166,7 @@ def choose_support(
     entries = _distinct(np.concatenate([*codes, old_codes]))
     initial = np.zeros(len(entries), np.float32)
     initial[np.searchsorted(entries, old_codes)] = old_weights / UNITS_PER_NAT
+    feature_counts = np.append(counts, 0).astype(np.int32)
     return Support(
         index.keys[: index.count][used].astype(np.uint32),
         np.searchsorted(entries >> _PART_BITS, np.arange(len(counts) + 1)).astype(np.int32),
@@ -177,7 +174,8 @@ def choose_support(
         initial,
         of_word,
         of_pair,
-        (counts - own) / len(labelled),
+        feature_counts[of_word[:, WORD]],
+        feature_counts,
     )
 
 

@@ -29,6 +29,7 @@ from .features import (
     word_keys,
 )
 from .lattice import Floats, Ints
+from .options import Options
 from .parts import Parts
 
 # Weights are stored as whole numbers of this fraction of a nat.
@@ -44,7 +45,7 @@ class Pruning(NamedTuple):
     beam: float  # nats below the best label, with the neighbours
 
 
-PRUNING = Pruning(shortlist=16, margin=8.0, beam=6.0)
+PRUNING = Pruning(shortlist=32, margin=10.0, beam=5.0)
 
 
 @subkernel
@@ -71,23 +72,23 @@ def label_score(totals: NDArray[Any], label_parts: Numbers, label: int) -> Any:
 
 
 @subkernel
-def shortlist(scores: NDArray[Any], margin: float, labels: NDArray[Any]) -> int:
-    """Fill `labels` with those within `margin` of the best score, best first. Returns how many."""
-    floor = scores[1]
-    for label in range(2, len(scores)):
-        floor = max(floor, scores[label])
+def shortlist(scores: NDArray[Any], margin: float, best: NDArray[Any]) -> int:
+    """Fill `best` with the indices within `margin` of the top score, in order. Returns how many."""
+    floor = scores[0]
+    for index in range(1, len(scores)):
+        floor = max(floor, scores[index])
     floor, count = floor - margin, 0
-    for label in range(1, len(scores)):
-        score = scores[label]
+    for index in range(len(scores)):
+        score = scores[index]
         if score > floor:
-            place = min(count, len(labels) - 1)
-            while place and scores[labels[place - 1]] < score:
-                labels[place] = labels[place - 1]
+            place = min(count, len(best) - 1)
+            while place and scores[best[place - 1]] < score:
+                best[place] = best[place - 1]
                 place -= 1
-            labels[place] = label
-            count = min(count + 1, len(labels))
-            if count == len(labels):
-                floor = scores[labels[count - 1]]
+            best[place] = index
+            count = min(count + 1, len(best))
+            if count == len(best):
+                floor = scores[best[count - 1]]
     return count
 
 
@@ -119,6 +120,9 @@ def _sum_words(
 @kernel
 def _shortlist_words(
     own: Units,
+    lists: Ints,
+    list_starts: Ints,
+    listed: Numbers,
     label_parts: Numbers,
     biases: Units,
     margin: float,
@@ -126,14 +130,17 @@ def _shortlist_words(
     labels: Numbers,
     scores: Floats,
 ) -> None:
-    """`biases` [2, label]: the label's own, and that plus what an average context adds."""
+    """Fill `labels` and `scores` [word, place] with each word's best options by itself."""
     for word in range(len(own)):
-        for label in range(len(ranks)):
-            ranks[label] = label_score(own[word], label_parts, label) + biases[1, label]
-        for place in range(shortlist(ranks, margin, labels[word])):
-            label = labels[word, place]
-            units = ranks[label] - biases[1, label] + biases[0, label]
-            scores[word, place] = units / UNITS_PER_NAT
+        options = listed[list_starts[lists[word]] : list_starts[lists[word] + 1]]
+        for i in range(len(options)):
+            ranks[i] = label_score(own[word], label_parts, options[i]) + biases[options[i]]
+        for place in range(shortlist(ranks[: len(options)], margin, labels[word])):
+            option = labels[word, place]
+            labels[word, place], scores[word, place] = (
+                options[option],
+                ranks[option] / UNITS_PER_NAT,
+            )
 
 
 @kernel
@@ -186,7 +193,7 @@ class Weights:
         self.rows = stored.array("feature_starts", np.int32)
         self.entry_parts = stored.array("entry_parts", np.uint16)
         self.entry_weights = stored.array("entry_weights", np.int16)
-        self.biases = stored.array("biases", np.int16, 2)
+        self.biases = stored.array("biases", np.int16)
         self.parts = Parts(
             stored.strings("parts"),
             stored.setting("shared_parts", int),
@@ -194,9 +201,14 @@ class Weights:
         )
         classes = stored.array("classes", np.uint16, 2)
         self.classes = WordClasses(stored.array("class_keys", np.uint32), classes)
+        self.options = Options(
+            stored.array("closed_keys", np.uint32),
+            stored.array("option_starts", np.int32),
+            stored.array("option_labels", np.uint16),
+        )
         self._index = KeyIndex(self.keys.astype(np.uint64))
         self._check(label_count)
-        self.prior: Floats = self.biases[0] / UNITS_PER_NAT
+        self.prior: Floats = self.biases / UNITS_PER_NAT
 
     def _check(self, label_count: int) -> None:
         names, shared, of_label = self.parts
@@ -216,8 +228,17 @@ class Weights:
             "a weight or a label has a part that does not exist",
         )
         require(
-            len(of_label) == label_count and self.biases.shape == (2, label_count),
+            len(of_label) == label_count and len(self.biases) == label_count,
             "the weights do not match the labels",
+        )
+        starts, listed = self.options.starts, self.options.labels
+        sizes = np.diff(starts.astype(np.int64))
+        require(
+            len(sizes) == len(self.options.keys) + 1
+            and (starts[0], starts[-1]) == (0, len(listed))
+            and 0 < sizes.min() <= sizes.max() < label_count
+            and 0 < listed.min() <= listed.max() < label_count,
+            "the closed words do not match their labels",
         )
         require(
             self.classes.classes.shape == (self.classes.index.count, CLASSES)
@@ -239,7 +260,9 @@ class Weights:
         size, margin = (len(of_label), np.inf) if exact else PRUNING[:2]
         labels, scores = np.zeros((len(words), size), np.uint16), np.zeros((len(words), size))
         ranks = np.empty(len(of_label), np.int32)
-        _shortlist_words(own, of_label, self.biases, margin * UNITS_PER_NAT, ranks, labels, scores)
+        options = self.options.lists(attributes), self.options.starts, self.options.labels
+        margin *= UNITS_PER_NAT
+        _shortlist_words(own, *options, of_label, self.biases, margin, ranks, labels, scores)
         return labels, scores, context, attributes.take(PAIRED, axis=1)
 
     def add_context(

@@ -17,7 +17,7 @@ from .batch import WordCache, reading
 BUNDLED = Path(__file__).parent.parent / "data"
 
 # Batches end at about this many tokens, so that their arrays stay in the processor's cache.
-_BATCH_TOKENS = 8192
+_BATCH_TOKENS = 32768
 
 
 class Model(Protocol):
@@ -115,7 +115,7 @@ class Component(Pipe, Generic[ModelType]):
             self._annotate((doc,))
         return doc
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         stream = iter(stream)
         while docs := list(islice(stream, batch_size)):
             for batch in _batches(docs):
