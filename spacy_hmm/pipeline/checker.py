@@ -142,7 +142,7 @@ class SemanticChecker(Component[Judge]):
 
     def set_annotations(self, docs: Sequence[Doc], packed: Sequence[bytes]) -> None:
         for doc, record in zip(docs, packed, strict=True):
-            doc.user_data[records.key] = record
+            doc.user_data[records.key] = record  # type: ignore[index]
             doc.spans[SPANS_KEY] = [
                 Span(doc, start, end, LABELS[reason])
                 for start, end, reason, _ in checker_record.faults_of(record)
@@ -181,8 +181,10 @@ class SemanticChecker(Component[Judge]):
         ngrams: an ARPA file, a folder from `build-ngrams` or an NgramModel, to use as it is.
         labelled: labelled sentences or pairs that refit the calibration: a path or a reader.
         """
-        has_base = base not in ("bundled", None)
-        if corpus is None and ngrams is None and labelled is None and not has_base:
+        has_text = corpus is not None or ngrams is not None
+        if base == "bundled" and not (has_text and self.vocab.lang == "en"):
+            base = None
+        if not has_text and base is None and labelled is None:
             return
         from .checker_training import Trainer  # Checking needs none of its imports.
 
@@ -190,12 +192,8 @@ class SemanticChecker(Component[Judge]):
         trainer = Trainer(
             nlp or blank(self.vocab.lang, vocab=self.vocab), self.name, method, encoding
         )
-        if corpus is not None or ngrams is not None:
-            from_base = has_base or (base is not None and self.vocab.lang == "en")
-            start = self.load_tables(base) if base is not None and from_base else None
-            judge = trainer.learn(corpus, start, ngrams, order)
-        else:
-            judge = self.load_tables(base) if base is not None and has_base else self.tables
+        start = None if base is None else self.load_tables(base)
+        judge = trainer.learn(corpus, start, ngrams, order) if has_text else start or self.tables
         if labelled is not None:
             judge = trainer.recalibrate(judge, labelled)
         with reading:

@@ -69,7 +69,8 @@ def read_corpus(
     split = RawTextSplitter(nlp.tokenizer)
     items = map(_text_or_doc, items_of(corpus, nlp, "corpus"))
     for vocab, run in groupby(items, lambda item: getattr(item, "vocab", None)):
-        for shard in minibatch_by_words(run, _SHARD_SIZE):
+        shards: Iterable[list[Any]] = minibatch_by_words(run, _SHARD_SIZE)
+        for shard in shards:
             yield split("\n".join(shard)) if vocab is None else words_of(shard)[0]
 
 

@@ -58,7 +58,7 @@ def _pack(
         at += _HEADER
         for token in range(first, doc_starts[doc + 1]):
             fields[at] = columns[token, 0]
-            fields[at + 1] = columns[token, LENGTH_COLUMN] * 2 + columns[token, SPACY_COLUMN]
+            fields[at + 1] = columns[token, LENGTH_COLUMN] << 1 | columns[token, SPACY_COLUMN]
             fields[at + 2] = _NOT_A_NUMBER
             at += 3
         first_sentence, start = at, doc_positions[doc] + 1

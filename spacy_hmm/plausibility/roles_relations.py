@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
-from .roles_phrases import COMMA, CONJUNCTION, EDGE, MARGIN, PREPOSITION, TO, WH_WORD
+from .roles_phrases import COMMA, CONJUNCTION, EDGE, MARGIN, OF, PREPOSITION, TO, WH_WORD
 
 NONE, SUBJECT, PASSIVE_SUBJECT, AGENT, OBJECT, INDIRECT_OBJECT, OBLIQUE, COMPLEMENT = range(8)
 RELATION_COUNT = 8
@@ -77,7 +77,7 @@ def _likeliest(low: int, high: int) -> tuple[int, int]:
         lead = best - ((low if each < 4 else high) >> each % 4 * 16 & FIELD_MASK)
         if lead < 6 * STEPS_PER_NAT:
             total += math.exp(-lead / STEPS_PER_NAT)
-    return relation, int(1000 / total)
+    return relation, np.int64(1000 / total)  # type: ignore[return-value]
 
 
 @kernel
@@ -116,17 +116,18 @@ def relate(
                 if leftwards:
                     break
                 leftwards, reach, distance, between = 1, REACH_LEFT, 0, 0
-                passed = int(kind == EDGE)
+                passed = 1 if kind == EDGE else 0
             elif kind >= TO:
                 verbs_between, passed = min(verbs_between + 1, 3), phrase["opener"]
             elif kind < WH_WORD:
-                between |= 1 << min(kind, PREPOSITION)
+                between |= 1 << (PREPOSITION if kind == OF else kind)
             else:
                 of_argument, held = _context(phrases, other), phrase["held"]
+                # The PATH_CUES, in their order.
                 held = held and held % 8 * 4 + min(verbs - held // 8, 3)
                 path = ((phrases[other + 1]["word"] << 12 | passed) << 8 | found) << 11 | between
                 path = (((path << 5 | held) << 3 | min(distance, 6)) << 2 | verbs_between) << 1
-                low = high = 0
+                low = high = 0  # the packed scores of relations 0 to 3, and 4 to 7
                 row = min(count, len(features) - 1)
                 for template in range(len(templates)):
                     key = (of_verb & templates[template, 0]) * 0x2545F4914F6CDD1D
@@ -136,6 +137,7 @@ def relate(
                     features[row, template] = feature
                     low, high = low + weights[feature, 0], high + weights[feature, 1]
                 relation, per_mille = _likeliest(low, high)
+                # A rejected pair is written over by the next.
                 pair = pairs[count]
                 pair["verb"], pair["argument"] = verb, other
                 pair["relation"], pair["per_mille"] = relation, per_mille

@@ -29,6 +29,7 @@ SAMPLE = {
 }
 
 _TELLING = set(WORD_CLASSES["telling"].split())
+_USING = ("use", "uses", "used", "using")
 _SUBJECTS = ("nsubj", "nsubjpass")
 
 
@@ -63,7 +64,7 @@ def _subjects(verb: Token) -> list[Token]:
         head = verb.head.head if verb.head.dep_ == "acomp" else verb.head
         objects = _children(head, "dobj")
         # In "She used a knife to cut it", the object is not who cuts.
-        return objects if objects and not head.lower_.startswith("us") else _subjects(head)
+        return objects if objects and head.lower_ not in _USING else _subjects(head)
     return _subjects(verb.head) if verb.dep_ == "conj" else []
 
 

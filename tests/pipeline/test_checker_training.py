@@ -108,6 +108,13 @@ def test_english_text_adds_to_the_bundled_tables():
     assert not nlp("The spoon ate the farmer.")._.is_plausible
 
 
+def test_the_zero_product_rule_runs_on_the_bundled_tables_and_what_is_added():
+    nlp, checker = pipeline(method="exact")
+    assert [nlp(text)._.plausibility for text in ("I want to go.", SUNDAY)] == [1, 0]
+    checker.initialize(nlp=nlp, corpus=[SUNDAY])
+    assert [nlp(text)._.plausibility for text in ("I want to go.", SUNDAY)] == [1, 1]
+
+
 def test_a_saved_pipeline_can_be_the_base(tmp_path):
     trained([SUNDAY], method="exact")[0].to_disk(tmp_path)
     nlp, checker = pipeline(method="exact")
