@@ -5,7 +5,6 @@ import io
 import json
 import lzma
 import os
-import sys
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -73,7 +72,7 @@ def _open(path: StrPath) -> Iterator[tuple[io.BufferedReader, io.BufferedReader]
     try:
         with ExitStack() as stack:
             # A duplicate descriptor can be closed like any file, and leaves sys.stdin open.
-            target: Any = os.dup(sys.stdin.fileno()) if path == STDIN else path
+            target: Any = os.dup(0) if path == STDIN else path
             raw = stream = stack.enter_context(open(target, "rb"))  # noqa: PTH123
             if (suffix := Path(name).suffix.lower()) in _COMPRESSED_SUFFIXES:
                 from smart_open.compression import compression_wrapper  # slow to import

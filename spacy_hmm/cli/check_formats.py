@@ -1,13 +1,12 @@
 """Checked Docs as text."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..drawing.lettering import printable
+from ..drawing.lettering import printable, score
 from ..drawing.report import marked_pieces
 from ..pipeline.checker_extensions import records
 from ..pipeline.checker_record import plausibility_of
@@ -29,9 +28,8 @@ def verdict_lines(
     colour: bool,
 ) -> str:
     """The score, the verdict and the text, with the words at fault marked; then the reasons."""
-    # Rounded down, so that 0.499 does not seem to reach a threshold of 0.5.
-    score = "   -" if plausibility is None else f"{math.floor(plausibility * 100) / 100:.2f}"
-    verdict = f"{score} plausible  " if is_plausible else f"{score} implausible"
+    verdict = "   -" if plausibility is None else score(plausibility)
+    verdict += " plausible  " if is_plausible else " implausible"
     if colour:
         verdict = f"{_GREEN if is_plausible else _RED}{verdict}{_PLAIN}"
     if is_plausible:
@@ -85,10 +83,10 @@ class CheckFormatter:
 
     def _jsonl(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
         plausibility = _plausibility(doc)
-        score = "null" if plausibility is None else f"{plausibility:.7g}"
+        number = "null" if plausibility is None else f"{plausibility:.7g}"
         if is_plausible:
             rest = '"is_plausible": true, "spans": []'
         else:
             spans = [{"text": passage.text[f["start"] : f["end"]], **f} for f in _faults(doc)]
             rest = f'"is_plausible": false, "spans": {to_json(spans)}'
-        return f'{opening(passage, _JSON_KEYS)}, "plausibility": {score}, {rest}}}\n'
+        return f'{opening(passage, _JSON_KEYS)}, "plausibility": {number}, {rest}}}\n'

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ..drawing.lettering import percent
+from ..drawing.lettering import percent, score
 from ..errors import SpacyHmmError
 from . import note, options, wants_colour, write
 from .columns import columns
@@ -81,7 +81,7 @@ def _tables(sentence: "SentenceReport") -> Iterator[Sequence[Sequence[str]]]:
         header = "word", "role", "of", "plausibility", "seen", "its kind", "usual kinds"
         yield [header, *map(_role_row, sentence.roles)]
     if sentence.grounds:
-        yield [(name, f"{score:.2f}") for name, score in sentence.grounds]
+        yield [(name, score(plausibility)) for name, plausibility in sentence.grounds]
     if sentence.trigrams:
         yield [("trigram", f"frequency (count cut-off {sentence.count_cutoff})")] + [
             (words, f"{frequency:.3g}") for words, frequency in sentence.trigrams
@@ -104,5 +104,5 @@ def _word_row(word: "WordReport") -> tuple[str, ...]:
 
 
 def _role_row(role: "RoleReport") -> tuple[str, ...]:
-    score = "unknown word" if role.plausibility is None else f"{role.plausibility:.2f}"
-    return (*role[:3], score, f"{role.times_seen:,}", role.kind, role.usual_kinds)
+    shown = "unknown word" if role.plausibility is None else score(role.plausibility)
+    return (*role[:3], shown, f"{role.times_seen:,}", role.kind, role.usual_kinds)

@@ -1,6 +1,6 @@
 """The text that `tag`, `check` and `explain` are given, in blocks of lines."""
 
-import sys
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,7 +66,7 @@ class Inputs:
     @property
     def is_typed(self) -> bool:
         """Whether someone types the input, so that a progress bar would get in the way."""
-        return not self._files or (STDIN in self._files and sys.stdin.isatty())
+        return not self._files or (STDIN in self._files and os.isatty(0))
 
     @property
     def size(self) -> int | None:
@@ -80,7 +80,7 @@ class Inputs:
             yield Block(TextSource("the arguments", self._field), self._texts, 1)
         earlier = len(self._texts)
         for file in self._files:
-            if file == STDIN and sys.stdin.isatty():
+            if file == STDIN and os.isatty(0):
                 note("Type one passage a line, and Ctrl-D to end.")
             if format_suffix(file) in _NOT_RUNNING_TEXT:
                 note(f"Taking each whole line of {file} as text. For fields, use JSON Lines.")

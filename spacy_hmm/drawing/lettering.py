@@ -1,5 +1,6 @@
 """Users' text as it is shown: how wide it is, which way it runs, and without live controls."""
 
+import math
 import re
 import unicodedata
 
@@ -36,6 +37,11 @@ def is_right_to_left(text: str) -> bool:
     """Whether most of the letters belong to a script such as Arabic or Hebrew."""
     directions = [unicodedata.bidirectional(character) for character in text]
     return directions.count("R") + directions.count("AL") > directions.count("L")
+
+
+def score(plausibility: float) -> str:
+    """Rounded down, so that 0.499 does not seem to reach a threshold of 0.5."""
+    return f"{math.floor(plausibility * 100) / 100:.2f}"
 
 
 def percent(probability: float) -> str:

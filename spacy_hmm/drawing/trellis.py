@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from .lettering import display_width, is_right_to_left, printable, shorten
@@ -43,11 +43,13 @@ def draw_trellis(
     observations: Sequence[Any], posteriors: Sequence[Mapping[Any, float]], routes: Sequence[Route]
 ) -> Picture:
     """Draw `routes`, best first, over each position's likely states. Long sequences wrap."""
-    states = list(dict.fromkeys(state for column in posteriors for state in column))
+    # A state whose posterior is not given is too unlikely to count, but a rival may still take it.
+    states = list(dict.fromkeys(chain(*posteriors, *(route.states for route in routes))))
+    lists_all = len(states) <= _LISTED_STATES and all(len(c) == len(states) for c in posteriors)
     columns = []
     for position, (observation, column) in enumerate(zip(observations, posteriors, strict=True)):
         shown = states
-        if len(states) > _LISTED_STATES:
+        if not lists_all:
             likely = sorted(column, key=column.__getitem__, reverse=True)[:_LISTED_STATES]
             shown = [route.states[position] for route in routes]
             shown += [state for state in likely if column[state] >= _LEAST_POSTERIOR]
@@ -61,6 +63,7 @@ def draw_trellis(
         routes=[(route.probability, _describe(route, routes[0], observations)) for route in routes],
         direction="rtl" if mirrored else "ltr",
         label=_label,
+        exact=lists_all,
     )
     return Picture(html, "Trellis")
 

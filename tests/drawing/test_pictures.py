@@ -68,6 +68,11 @@ def test_rivals_are_dashed_and_named_by_where_they_differ():
     assert {"70%", "30%", "╍╍ rival 1"} <= set(page.texts)
 
 
+def test_a_rival_may_take_a_state_that_has_no_posterior():
+    page = Page(draw_trellis(["hi"], [{"A": 1.0}], [Route(["A"], 0.999), Route(["B"], 0.001)]))
+    assert len(page.all("rect")) == 2
+
+
 def test_a_long_trellis_wraps_and_loses_no_word():
     words = [f"word{number}" for number in range(100)]
     page = Page(trellis(words))
