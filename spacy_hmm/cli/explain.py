@@ -15,7 +15,7 @@ from .inputs import Inputs
 if TYPE_CHECKING:
     from ..drawing.report import RoleReport, SentenceReport, WordReport
 
-MAX_CHARACTERS = 200_000
+MAX_CHARACTERS = 50_000
 _LEAST_RIVAL = 0.02
 
 

@@ -55,7 +55,7 @@ def test_the_terminal_shows_the_roles_or_the_trigrams(run):
 
 def test_too_much_text_is_refused(run):
     Path("a.txt").write_text("Cats nap.\n" * 30_000)
-    assert "at most 200,000 characters" in run("explain", "--file", "a.txt").err
+    assert "at most 50,000 characters" in run("explain", "--file", "a.txt").err
 
 
 def test_the_faults_render_in_displacy():
