@@ -120,7 +120,7 @@ class Stored:
 
 
 def _chunks(array: NDArray[Any]) -> Iterator[NDArray[np.uint8]]:
-    """An array's bytes in turn. Pages of a mapped file are let go again, as it may be very large."""
+    """An array's bytes in turn. A mapped file may be very large, so its pages are let go again."""
     owner: Any = array
     while isinstance(owner, np.ndarray):
         owner = owner.base
@@ -260,6 +260,29 @@ def load(path: str | os.PathLike[str], kind: str | None, *, verify: bool = True)
     return _assemble(entry, lambda file, about: _map_array(folder / file, about, verify), folder)
 
 
+def _listed_files(entry: Entry, names: tuple[str, ...] = ()) -> Iterator[str]:
+    for name, description in entry["arrays"].items():
+        yield _file_name((*names, name), description)
+    for name, part in entry["parts"].items():
+        yield from _listed_files(part, (*names, name))
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    """The arrays of the tables that a folder holds now. Only these may be deleted."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, ValueError, RecursionError):
+        return set()
+    if not (isinstance(manifest, dict) and manifest.keys() & {"fingerprint", "tables"}):
+        raise TablesError(
+            f"{folder / MANIFEST} belongs to another program, and saving here would replace it. "
+            "Give a folder of its own."
+        )
+    with suppress(TypeError, KeyError, AttributeError):
+        return set(filter(_ARRAY_FILE.fullmatch, _listed_files(manifest["tables"])))
+    return set()
+
+
 def save(stored: Stored, path: str | os.PathLike[str]) -> None:
     """Write tables to a folder, all or nothing. Other files in the folder stay."""
     folder = Path(path)
@@ -267,7 +290,7 @@ def save(stored: Stored, path: str | os.PathLike[str]) -> None:
     if folder.exists() and not exists:
         raise TablesError(f"Tables are saved as a folder, and {path} is a file. Give another path.")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    files = _files(stored)
+    files, earlier = _files(stored), _earlier_files(folder)
     scratch = Path(tempfile.mkdtemp(prefix=".saving-", dir=folder if exists else folder.parent))
     try:
         staged = scratch / "tables"  # Unlike its parent, it gets the user's usual permissions.
@@ -288,10 +311,9 @@ def save(stored: Stored, path: str | os.PathLike[str]) -> None:
         # The old tables stay whole until the manifest, which comes last, is replaced.
         for name in [*files, MANIFEST]:
             (staged / name).replace(folder / name)
-        for old in folder.iterdir():
-            if _ARRAY_FILE.fullmatch(old.name) and old.name not in files:
-                with suppress(PermissionError):  # Windows keeps a file that is mapped.
-                    old.unlink()
+        for name in earlier - files.keys():
+            with suppress(PermissionError):  # Windows keeps a file that is mapped.
+                (folder / name).unlink(missing_ok=True)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

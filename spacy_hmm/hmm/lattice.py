@@ -22,6 +22,7 @@ Ints = NDArray[np.int32]
 
 MOST_PATHS = 10_000
 _MOST_PATH_CELLS = 1 << 26
+_MOST_NODES = 1 << 28
 # A sum of products this small may have lost terms to underflow, and is redone in logs.
 _UNDERFLOW = 1e-250
 
@@ -65,6 +66,14 @@ class Paths(NamedTuple):
 class Posteriors(NamedTuple):
     nodes: Floats  # [node] the probability that the path goes through it
     log_total: float  # the log of the sum of exp(score) over all paths
+
+
+def require_room(nodes: int) -> None:
+    if nodes > _MOST_NODES:
+        raise SpacyHmmError(
+            f"The input has {nodes:,} candidate states, and the limit is {_MOST_NODES:,}, which "
+            "takes about 8 GB. Pass it in shorter pieces."
+        )
 
 
 @subkernel
@@ -252,16 +261,17 @@ def _best_paths(
             node, rank = back[node, rank, 0], back[node, rank, 1]
 
 
-def best_paths(lattice: Lattice, transitions: Transitions, k: int) -> Paths:
-    """The k best paths, or all that are possible if those are fewer."""
+def best_paths(lattice: Lattice, transitions: Transitions, k: int, *, spare: int = 0) -> Paths:
+    """The k best paths, or all that are possible if those are fewer. With room, `spare` more."""
     nodes = len(lattice.labels)
     if not (isinstance(k, int | np.integer) and 1 <= k <= MOST_PATHS):
         raise SpacyHmmError(f"k is {k!r}. Give a whole number from 1 to {MOST_PATHS:,}.")
-    if nodes * k > _MOST_PATH_CELLS:
+    if k > _MOST_PATH_CELLS // nodes:
         raise SpacyHmmError(
             f"{k:,} paths through {nodes:,} candidate states would take over 1 GB. Lower k, or "
             "pass one sentence at a time."
         )
+    k = min(k + spare, _MOST_PATH_CELLS // nodes)
     best = np.full((nodes, k), -np.inf)
     back = np.zeros((nodes, k, 2), np.int32)
     paths = np.empty((k, len(lattice.blocks)), np.int32)
@@ -291,8 +301,10 @@ def second_order(single: Lattice, pair_states: Ints) -> Lattice:
     widths = np.diff(single.starts)
     blocks = np.ones_like(widths)
     blocks[1:] = np.where(single.labels[single.starts[1:-1]], widths[:-1], 1)
+    ends = np.cumsum(widths * blocks, dtype=np.int64)
+    require_room(int(ends[-1]))
     starts = np.zeros_like(single.starts)
-    np.cumsum(widths * blocks, out=starts[1:])
+    starts[1:] = ends
     labels, states = np.empty((2, starts[-1]), np.int32)
     paired = Lattice(starts, labels, np.empty(starts[-1]), states, blocks)
     _pair_nodes(single, pair_states, paired)

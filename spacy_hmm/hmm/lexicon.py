@@ -10,6 +10,7 @@ from ..storage import Stored, require
 from .lattice import Floats
 
 LONGEST_SUFFIX = 7
+_LARGEST_SCORE = 500
 
 
 def suffix_of(word: str, length: int) -> str:
@@ -40,7 +41,9 @@ class Lexicon:
         )
         require(
             0 < self._labels.min() <= self._labels.max() < label_count
-            and (self._scores < np.inf).all(),
+            # Only the one entry of the last row may be impossible.
+            and (np.abs(self._scores[: -1 if widths[-1] == 1 else None]) < _LARGEST_SCORE).all()
+            and self._scores[-1] < _LARGEST_SCORE,
             "an emission is invalid",
         )
         self._places = np.arange(widths.max())

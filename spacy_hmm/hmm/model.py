@@ -12,12 +12,23 @@ from ..drawing.states import MAX_STATES, draw_states
 from ..drawing.trellis import Route, draw_trellis
 from ..errors import SpacyHmmError
 from ..storage import frozen
-from .lattice import Floats, Ints, Lattice, Transitions, best_paths, log_total, posteriors, viterbi
+from .lattice import (
+    Floats,
+    Ints,
+    Lattice,
+    Transitions,
+    best_paths,
+    log_total,
+    posteriors,
+    require_room,
+    viterbi,
+)
 
 Distribution = Mapping[Any, float]
 
 # Wide enough for thirds typed as 0.333333.
 _TOLERANCE = 1e-5
+_MOST_CELLS = 1 << 27
 
 
 class Path(NamedTuple):
@@ -29,17 +40,31 @@ class Path(NamedTuple):
         return math.exp(self.log_probability)
 
 
+def _mapping(name: str, value: Any) -> dict[Any, Any]:
+    if not hasattr(value, "keys"):
+        raise SpacyHmmError(f"{name} is a {type(value).__name__}. Give a dict, keyed by name.")
+    return dict(value)
+
+
+def _rows(name: str, table: Any) -> dict[Any, dict[Any, float]]:
+    return {key: _mapping(f"{name}[{key!r}]", row) for key, row in _mapping(name, table).items()}
+
+
+def _probability(name: str, key: Any, value: Any) -> float:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1 + _TOLERANCE):
+        raise SpacyHmmError(f"{name} gives {key!r} {value!r}. Give a number from 0 to 1.")
+    return float(value)
+
+
 def _checked(name: str, row: Distribution, numbers: Mapping[Any, int], rest: float = 0) -> Floats:
     """A distribution as an array. `rest` is probability that lies elsewhere."""
     array = np.zeros(len(numbers))
     for key, probability in row.items():
         if key not in numbers:
             raise SpacyHmmError(f"{name} names {key!r}, which has no row in emissions. Add one.")
-        if not (isinstance(probability, Real) and 0 <= float(probability) <= 1 + _TOLERANCE):
-            raise SpacyHmmError(f"{name} gives {key!r} {probability!r}. Give a number from 0 to 1.")
-        array[numbers[key]] = probability
+        array[numbers[key]] = _probability(name, key, probability)
     total = array.sum() + rest
-    if not (rest >= 0 and abs(total - 1) <= _TOLERANCE):
+    if abs(total - 1) > _TOLERANCE:
         raise SpacyHmmError(f"{name} sums to {total:g}. Its probabilities must sum to 1.")
     return array
 
@@ -61,14 +86,19 @@ class HiddenMarkovModel:
         *,
         end: Distribution | None = None,
     ) -> None:
-        self.start = dict(start)
-        self.transitions = {state: dict(row) for state, row in transitions.items()}
-        self.emissions = {state: dict(row) for state, row in emissions.items()}
-        self.end = None if end is None else dict(end)
+        self.start = start = _mapping("start", start)
+        self.transitions = transitions = _rows("transitions", transitions)
+        self.emissions = emissions = _rows("emissions", emissions)
+        self.end = end = None if end is None else _mapping("end", end)
         self.states = tuple(dict.fromkeys([*emissions, *transitions, *(end or ())]))
         self.observations = tuple(dict.fromkeys(key for row in emissions.values() for key in row))
         self._state_numbers = {state: i for i, state in enumerate(self.states)}
         self._observation_numbers = {key: i for i, key in enumerate(self.observations)}
+        if len(self.states) * (len(self.states) + len(self.observations)) > _MOST_CELLS:
+            raise SpacyHmmError(
+                f"The tables of {len(self.states):,} states and {len(self.observations):,} "
+                "observations would take over 1 GB. Merge the rare ones."
+            )
 
         # Label 0 is the boundary, so a state's label is its number plus one.
         steps = np.ones((len(self.states) + 1,) * 2)
@@ -76,7 +106,7 @@ class HiddenMarkovModel:
         steps[1:, 0] = _checked("start", start, self._state_numbers)
         steps[0, 0] = end is None
         for i, state in enumerate(self.states):
-            stop = (end or {}).get(state, 0)
+            stop = _probability("end", state, (end or {}).get(state, 0))
             row = transitions.get(state, {})
             steps[1:, i + 1] = _checked(f"transitions[{state!r}]", row, self._state_numbers, stop)
             steps[0, i + 1] = 1 if end is None else stop
@@ -162,6 +192,7 @@ class HiddenMarkovModel:
         seen = self._numbers("observation", observations, self._observation_numbers)
         width = len(self.states)
         nodes = len(seen) * width + 2
+        require_room(nodes)
         starts = np.arange(1 - width, nodes + width, width, dtype=np.int32)
         starts[0], starts[-1] = 0, nodes
         labels, scores = np.zeros(nodes, np.int32), np.zeros(nodes)

@@ -4,10 +4,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .lattice import Ints, best_paths, posteriors
+from .lattice import Ints, Lattice, best_paths, log_total, posteriors
 from .lexicon import Lexicon
 from .tagging import Kept, Rows, TagModel
+
+# Summing over labels can reorder sequences, so a few more are tried than were asked for.
+_SPARE_SEQUENCES = 8
 
 
 class TagSequence(NamedTuple):
@@ -38,26 +42,40 @@ def tag_probabilities(
 def best_sequences(
     model: TagModel, sequence: Ints, rows: Rows, kept: Kept | None, k: int, *, exact: bool = False
 ) -> list[TagSequence]:
-    """The k best paths whose tags [position] differ.
+    """The k most probable sequences of tags [position], each summed over the labels that give it.
 
-    Of the labels that share a tag at a position, one stands for all: the best path's, or else the
-    most probable.
+    To find them, one label stands for all that share its tag at a position: the best path's, or
+    else the most probable.
     """
-    lattice = model.lattice(sequence, rows, kept, exact=exact)
+    lattice, transitions = model.lattice(sequence, rows, kept, exact=exact), model.transitions
     positions, best = lattice.positions(), model.best_path(lattice)
-    nodes, log_total = posteriors(lattice, model.transitions)
+    nodes, total = posteriors(lattice, transitions)
     name_of = np.unique(model.names, return_inverse=True)[1]
-    cells = positions * len(model.labels) + name_of[lattice.labels]
+    # A kept tag is shown whichever label is chosen, even if the model has no such tag.
+    is_free = np.ones(len(sequence), bool)
+    if kept is not None:
+        is_free = np.array([not known[model.fields[0]] for known in kept.annotations])
+        is_free = is_free[kept.annotated]
+    tags = name_of[lattice.labels] * is_free[positions]
+    cells = positions * len(model.labels) + tags
     order = np.lexsort((-nodes, lattice.labels != best[positions], cells))
-    delegates = lattice.labels[order][np.searchsorted(cells[order], cells)]
-    scores = np.where(lattice.labels == delegates, lattice.scores, -np.inf)
-    paths = best_paths(lattice._replace(scores=scores), model.transitions, k)
-    normaliser = 0.0 if isinstance(model.emissions, Lexicon) else log_total
+    is_delegate = lattice.labels == lattice.labels[order][np.searchsorted(cells[order], cells)]
+
+    def only(allowed: NDArray[np.bool_]) -> Lattice:
+        return lattice._replace(scores=np.where(allowed, lattice.scores, -np.inf))
+
+    spare = 0 if is_delegate.all() else _SPARE_SEQUENCES
+    paths, scores = best_paths(only(is_delegate), transitions, k, spare=spare)
+    if spare:
+        for i, path in enumerate(paths):
+            scores[i] = log_total(only(tags == (name_of[path] * is_free)[positions]), transitions)
+    ranked = np.argsort(-scores, kind="stable")[:k]
+    normaliser = 0.0 if isinstance(model.emissions, Lexicon) else total
     return [
         TagSequence(
             [model.names[label] for label in labels],
             score - normaliser,
-            min(math.exp(score - log_total), 1.0),
+            min(math.exp(score - total), 1.0),
         )
-        for labels, score in zip(paths.labels.tolist(), paths.scores.tolist(), strict=True)
+        for labels, score in zip(paths[ranked].tolist(), scores[ranked].tolist(), strict=True)
     ]

@@ -117,7 +117,7 @@ class Component(Pipe, Generic[ModelType]):
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         stream = iter(stream)
-        while docs := list(islice(stream, batch_size)):
+        while docs := list(islice(stream, max(batch_size, 1))):
             for batch in _batches(docs):
                 try:
                     with reading:

@@ -1,5 +1,6 @@
 """The `hmm_tagger` component."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -7,7 +8,6 @@ from typing import Any, NamedTuple
 from weakref import WeakSet
 
 import numpy as np
-from numpy.typing import NDArray
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
 from spacy.scorer import Scorer
@@ -22,17 +22,21 @@ from ..hmm.labels import Label, TaggedText
 from ..hmm.readings import TagSequence, best_sequences, tag_probabilities
 from ..hmm.tagging import KIND, Kept, TagModel
 from ..storage import Stored, require
-from ..words import SENT_START_COLUMN, normalise
+from ..words import normalise
 from .batch import FIRST_EXTRA_COLUMN, Batch, WordCache, reading
 from .component import Component
-from .records import Records, add_extension
+from .records import add_extension
 from .tagger_examples import ATTRIBUTES, NO_FEATURES, Values, number_annotations, tagged_text
+from .tagger_record import columns_as_tagged, records, write_records
 
 Estimator = Callable[[TaggedText, TagModel | None], TagModel]
 
 _WHITESPACE = Label("_SP", "SPACE", NO_FEATURES)
 # How many examples `spacy train` hands to `initialize` when it streams the corpus.
 _STREAMED_SAMPLE = 100
+_MORPHOLOGY = re.compile(r"_?|[^=|]*=[^=|]*(\|[^=|]*=[^=|]*)*")
+# `Stored.strings` gives these for bytes that are not UTF-8.
+_NOT_TEXT = re.compile("[\ud800-\udfff]")
 
 _live_taggers: "WeakSet[HmmTagger]" = WeakSet()
 
@@ -102,7 +106,7 @@ class HmmTagger(Component[TagModel]):
         """Nothing for `spacy init labels` to save: the labels are learned with the tables."""
 
     def knows(self, word: str) -> bool:
-        """Whether the tables list the word, in any letter case."""
+        """Whether the tables list the word, as it is or in lower case."""
         return self.tables.emissions.knows(*normalise([word]))
 
     def initialize(  # type: ignore[override]
@@ -141,12 +145,9 @@ class HmmTagger(Component[TagModel]):
 
     def best_sequences(self, doc: Doc | Span, k: int = 3) -> list[TagSequence]:
         """The k best tag sequences, or fewer if there are no more. Kept tags stay fixed."""
-        whole = doc if isinstance(doc, Doc) else doc.doc
-        part = slice(None) if isinstance(doc, Doc) else slice(doc.start, doc.end)
-        replay = _records.read(whole)
-        columns = _columns_as_tagged(whole, replay and replay.record, self.overwrite)[part]
+        columns, strings = columns_as_tagged(doc, self.overwrite), doc.vocab.strings
         with reading:
-            batch, kept = self._read_again(columns, whole.vocab.strings)
+            batch, kept = self._read_again(columns, strings)
             found = best_sequences(self.tables, batch.sequence, batch.rows, kept, k)
             if len(found) < k:
                 words = normalise(token.text for token in doc)
@@ -158,7 +159,7 @@ class HmmTagger(Component[TagModel]):
         for sequence in found:
             tags = dict(zip(batch.tokens.tolist(), sequence.tags, strict=True))
             names = [
-                whole.vocab.strings[value] if value else tags.get(i, _WHITESPACE[field])
+                strings[value] if value else tags.get(i, _WHITESPACE[field])
                 for i, value in enumerate(fixed)
             ]
             sequences.append(sequence._replace(tags=names))
@@ -196,6 +197,8 @@ class HmmTagger(Component[TagModel]):
         tables = TagModel(stored)
         for label in tables.labels:
             require(label.pos in PARTS_OF_SPEECH, f"{label.pos!r} is not a part of speech")
+            require(_MORPHOLOGY.fullmatch(label.morph), f"{label.morph!r} is not a morphology")
+            require(not _NOT_TEXT.search("".join(label)), "a label is not UTF-8")
         return tables
 
     def _make_cache(self, tables: TagModel) -> WordCache:
@@ -235,22 +238,18 @@ class HmmTagger(Component[TagModel]):
         labels.put(batch.tokens, tables.decode(batch.sequence, batch.rows, kept))
         values = label_values.take(labels[:-1], axis=0)
         if keeps:
-            self._warn_if_idle(docs, present[:, fields])
+            self._warn_if_idle(docs, present[:, fields[0]])
             values = np.where(present[:, fields], present[:, fields], values)
 
-        sentence_starts = batch.columns[:, SENT_START_COLUMN]
-        has_starts = np.count_nonzero(sentence_starts) > len(set(batch.doc_starts)) - 1
-        given = sentence_starts.astype(np.int8).tobytes() if has_starts else b""
-        fingerprint, key, start = tables.stored.fingerprint, _records.key, 0
+        start = 0
         for doc, end in zip(docs, batch.doc_starts[1:], strict=True):
             doc.from_array(attributes, values[start:end])
-            fixed = present[start:end].tobytes() if keeps else b""
-            doc.user_data[key] = (fingerprint, end - start, given[start:end], fixed)
             start = end
+        write_records(docs, batch, tables.stored.fingerprint, keeps=bool(keeps))
 
-    def _warn_if_idle(self, docs: Sequence[Doc], present: Values) -> None:
-        # A tensor shows that a neural component has run.
-        if len(present) > 1 and (present[:, 0] if docs[0].tensor.size else present).all():
+    def _warn_if_idle(self, docs: Sequence[Doc], tags: Values) -> None:
+        # A rule may well tag a Doc of one token. A tensor shows that a neural component has run.
+        if tags.all() and (len(tags) > len(docs) or docs[0].tensor.size):
             warnings.warn(
                 f"Every token already has a tag, and {self.name} keeps those. To put it in place "
                 'of spaCy\'s tagger: nlp = spacy.load("en_core_web_sm", exclude=["tagger"]); '
@@ -260,52 +259,21 @@ class HmmTagger(Component[TagModel]):
             )
 
 
-class _Replay:
-    """A Doc's record, and the probabilities once they have been asked for."""
-
-    def __init__(self, record: Sequence[Any]) -> None:
-        self.record = record
-        self.words: list[int] = []
-        self.probabilities: list[dict[str, float]] = []
-
-
-def _unpack(doc: Doc, record: Sequence[Any]) -> _Replay | None:
-    return _Replay(record) if record[1] == len(doc) else None
-
-
-# The tables' fingerprint, the number of tokens, and the sentence starts and tags found on arrival.
-_records = Records("hmm_tagger", _unpack)
-
-
-def _columns_as_tagged(doc: Doc, record: Sequence[Any] | None, overwrite: bool) -> Values:
-    """The Doc as the tagger found it: later components may have added boundaries and tags."""
-    columns: NDArray[np.uint64] = doc.to_array(["ORTH", "SENT_START", "SPACY", *ATTRIBUTES])
-    if record is not None or overwrite:
-        columns[:, FIRST_EXTRA_COLUMN:] = 0
-    if record is not None:
-        _, length, given, fixed = record
-        columns[:, SENT_START_COLUMN] = np.frombuffer(given, np.int8) if given else 0
-        if fixed:
-            kept = np.frombuffer(fixed, np.uint64).reshape(length, -1)
-            columns[:, FIRST_EXTRA_COLUMN : FIRST_EXTRA_COLUMN + kept.shape[1]] = kept
-    return columns
-
-
 def _get_tag_probs(token: Token) -> dict[str, float] | None:
     doc = token.doc
-    replay = _records.read(doc)
+    replay = records.read(doc)
+    if replay is not None and replay.columns[token.i, 0] != token.orth:
+        replay = records.read(doc, afresh=True)
     if replay is None:
         return None
-    if not replay.words or replay.words[token.i] != token.orth:
+    if not replay.probabilities:
         for tagger in list(_live_taggers):
-            if tagger._has_tables() and tagger.tables.stored.fingerprint == replay.record[0]:
+            if tagger._has_tables() and tagger.tables.stored.fingerprint == replay.fingerprint:
                 break
         else:
             raise SpacyHmmError(
                 "tag_probs is computed on demand by the tagger that tagged this Doc, and no tagger "
                 "with those tables is loaded. Load that pipeline, and keep a reference to it."
             )
-        columns = _columns_as_tagged(doc, replay.record, tagger.overwrite)
-        replay.probabilities = tagger._tag_probabilities(columns, doc.vocab.strings)
-        replay.words = columns[:, 0].tolist()
+        replay.probabilities = tagger._tag_probabilities(replay.columns, doc.vocab.strings)
     return dict(replay.probabilities[token.i])

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from spacy.attrs import MORPH, POS, TAG
 from spacy.strings import StringStore
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..hashing import KeyIndex, mix
@@ -23,7 +24,7 @@ Values = NDArray[np.uint64]
 def number_annotations(
     values: Values, strings: StringStore
 ) -> tuple[list[Label], NDArray[np.int32]]:
-    """The different rows of `values` [position, attribute], Label() first, and each one's number."""
+    """The distinct rows of `values` [position, attribute], Label() first, and their numbers."""
     keys = np.zeros(len(values) + 1, np.uint64)
     padded = np.vstack([np.zeros((1, values.shape[1]), np.uint64), values])
     for column in padded.T:
@@ -33,6 +34,15 @@ def number_annotations(
     distinct = np.zeros((index.count, values.shape[1]), np.uint64)
     distinct[numbers] = padded
     return [Label(*map(strings.__getitem__, row)) for row in distinct.tolist()], numbers[1:]
+
+
+def _sharing_a_vocab(docs: list[Doc]) -> list[Doc]:
+    """Examples may come from several pipelines, each with strings of its own."""
+    vocab, unused = docs[0].vocab, ["tensor", "user_data"]
+    return [
+        doc if doc.vocab is vocab else Doc(vocab).from_bytes(doc.to_bytes(exclude=unused))
+        for doc in docs
+    ]
 
 
 def _gold_values(gold: Batch, strings: StringStore) -> Values:
@@ -63,7 +73,7 @@ def _retokenised(
 
     A token keeps what the first and last gold token under it agree on.
     """
-    cut = read_words([example.predicted for example in examples])
+    cut = read_words(_sharing_a_vocab([example.predicted for example in examples]))
     gold_ends, ends = _character_ends(gold), _character_ends(cut)
     gold_docs, docs = gold_ends[gold.doc_positions], ends[cut.doc_positions]
     doc_of = np.searchsorted(cut.doc_positions, np.arange(len(ends))) - 1
@@ -92,7 +102,7 @@ def tagged_text(examples: Iterable[Example]) -> TaggedText | None:
     if not examples:
         return None
     strings = examples[0].reference.vocab.strings
-    gold = read_words([example.reference for example in examples], ATTRIBUTES)
+    gold = read_words(_sharing_a_vocab([example.reference for example in examples]), ATTRIBUTES)
     values = _gold_values(gold, strings)
     if not values.any():
         return None
