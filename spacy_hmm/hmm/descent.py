@@ -17,10 +17,11 @@ from ..words import BOUNDARY
 from .features import ATTRIBUTES, CLASS, OFFSETS, WORD_TEMPLATES, neighbour
 from .lattice import Floats, Ints, Lattice, Transitions, posteriors
 from .parts import Parts
-from .weights import Numbers, add_row, label_score, shortlist
+from .rows import Numbers, add_row, label_score, shortlist
 
 Singles = NDArray[np.float32]
 
+_LOCAL_WEIGHT = 0.25
 _BEAM = 7.0
 _MOST_NODES = 8
 # Smaller gradients are skipped. Most words are soon certain, and most weights stay 0.
@@ -126,6 +127,7 @@ def _list_rivals(
         number, annotation = examples.lists[row], examples.annotated[position]
         options = examples.listed[examples.list_starts[number] : examples.list_starts[number + 1]]
         allowed, fitting = examples.allowed[annotation], examples.sure_labels[annotation]
+        sure = fitting != 0
         labels[first], scores[first], features[step, 0] = 0, 0.0, MISSING
         if row != BOUNDARY and len(options) == 1:
             labels[first] = options[0]
@@ -138,13 +140,13 @@ def _list_rivals(
                     break
                 start, end = rows.starts[feature], rows.starts[feature + 1]
                 add_row(totals, rows.parts, rows.weights, start, end, shared)
-            for i in range(len(options)):
-                ranks[i] = label_score(totals, label_parts, options[i]) + biases[options[i]]
-            top = -np.inf
-            for i in range(len(options) if fitting == 0 else 0):
-                if allowed[options[i]] and ranks[i] > top:
-                    top, fitting = ranks[i], options[i]
-            count = shortlist(ranks[: len(options)], _BEAM, labels[first : first + _MOST_NODES])
+            top = best_fit = -np.inf
+            for i, label in enumerate(options):
+                rank = ranks[i] = label_score(totals, label_parts, label) + biases[label]
+                top = max(top, rank)
+                if not sure and allowed[label] and rank > best_fit:
+                    best_fit, fitting = rank, label
+            count = shortlist(ranks, len(options), top - _BEAM, labels[first : first + _MOST_NODES])
             for node in range(first, first + count):
                 labels[node], scores[node] = options[labels[node]], ranks[labels[node]]
                 fitting = 0 if labels[node] == fitting else fitting
@@ -162,7 +164,7 @@ def _list_rivals(
 
 @kernel
 def _add_local_gradients(
-    starts: Ints, scores: Floats, fitting_scores: Floats, weight: float, gradients: Floats
+    starts: Ints, scores: Floats, fitting_scores: Floats, gradients: Floats
 ) -> None:
     """Also ask each word's scores to be right without the transitions, as pruning sees them so."""
     for step in range(len(starts) - 1):
@@ -175,7 +177,7 @@ def _add_local_gradients(
         for node in range(first, last):
             odds = math.exp(max(scores[node] - scores[first], -50.0))
             gradients[node] += (
-                weight * odds * ((fitting_scores[node] > -np.inf) / fitting - 1 / total)
+                _LOCAL_WEIGHT * odds * ((fitting_scores[node] > -np.inf) / fitting - 1 / total)
             )
 
 
@@ -255,16 +257,16 @@ class Descent:
     """Updates `rows` and `steps` in place, a few sentences at a time."""
 
     def __init__(self, examples: Examples, parts: Parts, rows: Rows, steps: Steps) -> None:
-        self._examples, self._parts, self._rows, self._steps = examples, parts, rows, steps
+        self.examples, self._parts, self.rows, self.steps = examples, parts, rows, steps
         shape = steps.initial.shape
         self._scores, self._odds = np.zeros(shape), np.ones(shape)
         self._wanted, self._got = np.zeros(shape), np.zeros(shape)
         self._transitions = Transitions(frozen(self._scores))
         vars(self._transitions)["odds"] = frozen(self._odds)
 
-    def learn(self, positions: Ints, rate: float, noise: Noise, local: float, seed: int) -> float:
+    def learn(self, positions: Ints, rate: float, noise: Noise, seed: int) -> float:
         """One update on whole sentences. Returns their loss in nats before it."""
-        examples, rows, steps = self._examples, self._rows, self._steps
+        examples, rows, steps = self.examples, self.rows, self.steps
         names, shared, label_parts = self._parts
         templates = len(WORD_TEMPLATES) + examples.pair_features.shape[1]
         features = np.empty((len(positions), templates + 1), np.int32)
@@ -285,7 +287,7 @@ class Descent:
         )
         _update_edges(lattice, steps, self._wanted, self._got, rate)
         gradients = wanted.nodes - got.nodes
-        _add_local_gradients(starts, lattice.scores, fitting_scores, local, gradients)
+        _add_local_gradients(starts, lattice.scores, fitting_scores, gradients)
         active = np.empty((_MOST_NODES + 1) * label_parts.shape[1] + 1, np.int32)
         _update_words(
             lattice, gradients, features, rows, steps, label_parts, shared, rate,

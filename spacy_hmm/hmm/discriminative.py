@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,36 +18,35 @@ from .labels import Label, TaggedText, compatibility, label_set, likeliest_label
 from .lattice import Floats, Ints
 from .options import choose_options
 from .parts import choose_parts, transition_views
+from .rows import UNITS_PER_NAT
 from .support import choose_support, tag_classes
 from .tagging import TagModel, stored_tagger
-from .weights import UNITS_PER_NAT, Weights
+from .weights import Pruning, Weights
 
 _MOST_EPOCHS = 1000
 _BATCH_POSITIONS = 200
+_COMMON_WORDS = 24_000
 
 
 class Schedule(NamedTuple):
-    rate: float = 0.18
-    dropout: float = 0.3
-    local: float = 0.25
-    alone: float = 0.1
-    unknown: float = 0.25
+    rate: float = 0.2
     damping: float = 0.1  # Adagrad's first sum of squares
-    joining: float = 0.3  # the chance of dropping a boundary that no stop marks
+    noise: Noise = Noise(dropout=0.3, alone=0.1, unknown=0.25)
+    joining: float = 0.15  # the chance of dropping a boundary that no stop marks
     least_count: int = 1  # of a feature
-    dense_count: int = 6  # of a feature that has a weight for every shared part
-    least_weight: float = 0.03  # nats
+    least_weight: float = 0.05  # in nats, times the fourth root of the feature's count
+    pruning: Pruning = Pruning()
 
 
-ADAPTING = Schedule(rate=0.1, damping=1.0, least_weight=0.0)
+# Small steps, so that what the base knows is not lost.
+ADAPTING = Schedule(rate=0.15, damping=1.0, least_weight=0.0)
 
 
 def _units(nats: Floats | Singles) -> NDArray[np.int16]:
-    # The clip leaves room to add up all of a word's features in 16 bits.
-    return np.rint(nats.clip(-30, 30) * UNITS_PER_NAT).astype(np.int16)
+    return np.rint(nats.clip(-100, 100) * UNITS_PER_NAT).astype(np.int16)
 
 
-def _initial_steps(labels: list[Label], base: TagModel | None, damp: float) -> Steps:
+def _initial_steps(labels: list[Label], base: TagModel | None, damping: float) -> Steps:
     views = transition_views(labels)
     sizes = views.max(axis=1, keepdims=True) + 1
     ends = len(labels) + np.cumsum(sizes**2)[:, None]
@@ -56,24 +56,24 @@ def _initial_steps(labels: list[Label], base: TagModel | None, damp: float) -> S
     if base is not None:
         # A label starts from the inherited one that it extends, if there is one.
         extends = compatibility(base.labels, labels)[1:]
-        old = extends.argmax(axis=0) + 1
-        old[0], known = 0, extends.any(axis=0) | (np.arange(len(labels)) == 0)
+        old, known = extends.argmax(axis=0) + 1, extends.any(axis=0)
+        old[0], known[0] = 0, True
         initial = base.transitions.scores[np.ix_(old, old)] * np.outer(known, known)
         weights[: len(labels)] = base.emissions.prior[old] * known
-    return Steps(initial, cells, weights, np.full_like(weights, damp))
+    return Steps(initial, cells, weights, np.full_like(weights, damping))
 
 
-def _batches(text: TaggedText, random: np.random.Generator) -> Iterator[Ints]:
+def _batches(sequence: Ints, random: np.random.Generator) -> Iterator[Ints]:
     """The positions of shuffled sentences, a few at a time."""
-    bounds = np.flatnonzero(text.sequence == BOUNDARY)
+    bounds = np.flatnonzero(sequence == BOUNDARY)
     order = random.permutation(len(bounds) - 1)
     lengths = np.diff(bounds)[order]
     ends = np.cumsum(lengths)
     shuffled = np.repeat(bounds[order] + 1 - ends + lengths, lengths) + np.arange(ends[-1])
     positions = np.concatenate([[0], shuffled]).astype(np.int32)
-    cuts = ends[np.unique(np.searchsorted(ends, np.arange(0, ends[-1], _BATCH_POSITIONS)))]
+    cuts = ends[np.searchsorted(ends, np.arange(0, ends[-1], _BATCH_POSITIONS))]
     cuts = np.unique([0, *cuts, ends[-1]])
-    for start, end in zip(cuts, cuts[1:], strict=False):
+    for start, end in pairwise(cuts):
         yield positions[start : end + 1]
 
 
@@ -84,6 +84,14 @@ def _with_joins(text: TaggedText, chance: float, random: np.random.Generator) ->
     keep = ~(unmarked & (random.random(len(kinds)) < chance))
     keep[[0, -1]] = True
     return TaggedText(text.words, text.sequence[keep], text.annotations, text.annotated[keep])
+
+
+def _common_words(text: TaggedText, base: TagModel | None) -> list[str]:
+    counts = np.bincount(text.sequence)
+    counts[BOUNDARY] = 0
+    rows = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]
+    words = [*(base.common_words() if base else ()), *(text.words[row] for row in rows.tolist())]
+    return list(dict.fromkeys(words))[:_COMMON_WORDS]
 
 
 @dataclass(frozen=True)
@@ -112,38 +120,30 @@ class Discriminative:
         base: TagModel | None = None,
         classes: WordClasses | None = None,
     ) -> TagModel:
-        inherited = base and base.emissions
-        if inherited is not None and not isinstance(inherited, Weights):
+        old = None if base is None else base.emissions
+        if old is not None and not isinstance(old, Weights):
             raise SpacyHmmError(
                 "The base tagger was trained with Counted, and Discriminative can only go on from "
                 "its own weights. Leave out base, and train on the old and new examples together."
             )
         random = np.random.default_rng(self.seed)
         text = _with_joins(text, schedule.joining, random)
-        labels = label_set(text, base.labels if base else ())
+        old_labels = base.labels if base else []
+        labels = label_set(text, old_labels)
         likeliest = likeliest_labels(text, labels)
         counts = np.bincount(likeliest, minlength=len(labels))
-        parts = choose_parts(labels, counts, inherited and inherited.parts)
-        classes = classes or tag_classes(text, labels, likeliest, inherited and inherited.classes)
+        parts = choose_parts(labels, counts, old.parts if old else None)
+        classes = classes or tag_classes(text, labels, likeliest, old.classes if old else None)
         attributes = classes.attributes(text.words)
-        old_options = (inherited.options, base.labels) if base and inherited else None
+        old_options = (old.options, old_labels) if old else None
         options = choose_options(attributes, text.sequence, likeliest, labels, old_options)
-        support = choose_support(
-            text,
-            likeliest,
-            attributes,
-            parts,
-            inherited,
-            schedule.least_count,
-            schedule.dense_count,
-        )
+        support = choose_support(text, likeliest, attributes, parts, old, schedule.least_count)
         allowed = compatibility(text.annotations, labels)
-        sure = np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), 0).astype(np.int32)
         examples = Examples(
             text.sequence,
             text.annotated,
             allowed,
-            sure,
+            np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), 0).astype(np.int32),
             options.lists(attributes),
             options.starts,
             options.labels,
@@ -153,59 +153,45 @@ class Discriminative:
             support.feature_counts,
         )
         # Weights are trained under dropout, and scaled down for use without it.
-        survival = 1 - schedule.dropout
-        weights = support.initial / np.float32(survival)
+        survival = np.float32(1 - schedule.noise.dropout)
+        weights = support.initial / survival
         rows = Rows(support.starts, support.parts, weights, np.full_like(weights, schedule.damping))
         steps = _initial_steps(labels, base, schedule.damping)
-        self._descend(Descent(examples, parts, rows, steps), text, rows, steps, schedule, random)
-        weights *= survival
+        self._descend(Descent(examples, parts, rows, steps), schedule, random)
 
-        transitions = steps.initial + sum(
-            steps.weights[into[:, None] + before] for into, before in zip(*steps.cells, strict=True)
+        views = (
+            steps.weights[into[:, None] + before] for into, before in steps.cells.swapaxes(0, 1)
         )
         arrays = {
-            **support.pruned(_units(weights), schedule.least_weight * UNITS_PER_NAT, parts.shared),
-            "transitions": _units(transitions),
+            "transitions": _units(sum(views, steps.initial)),
             "biases": _units(steps.weights[: len(labels)]),
             "parts": pack_strings(parts.names),
             "label_parts": parts.of_label,
-            "class_keys": classes.keys,
-            "classes": classes.classes,
-            "closed_keys": options.keys,
-            "option_starts": options.starts,
-            "option_labels": options.labels,
+            "common_words": pack_strings(_common_words(text, base)),
+            **support.arrays(weights * survival, parts, schedule.least_weight),
+            **classes.arrays(),
+            **options.arrays(),
         }
-        return TagModel(stored_tagger("weights", labels, arrays, shared_parts=parts.shared))
+        meta = {"shared_parts": parts.shared, **schedule.pruning._asdict()}
+        return TagModel(stored_tagger("weights", labels, arrays, **meta))
 
-    def _descend(
-        self,
-        descent: Descent,
-        text: TaggedText,
-        rows: Rows,
-        steps: Steps,
-        schedule: Schedule,
-        random: np.random.Generator,
-    ) -> None:
+    def _descend(self, descent: Descent, schedule: Schedule, random: np.random.Generator) -> None:
         """Leave the weights at their mean over the later epochs."""
-        positions = len(text.sequence)
-        epochs = self.epochs or int(np.clip(2_000_000 // positions, 6, 20))
+        sequence = descent.examples.sequence
+        epochs = self.epochs or min(max(1_900_000 // len(sequence), 6), 20)
         averaged = epochs - epochs // 3
-        sums = np.zeros_like(rows.weights), np.zeros_like(steps.weights)
+        learned = descent.rows.weights, descent.steps.weights
+        sums = [np.zeros_like(weights) for weights in learned]
         progress = tqdm(range(epochs), "Training hmm_tagger", unit="epoch", delay=1)
         for epoch in progress:
             seed = int(random.integers(1 << 62))
             loss = sum(
-                descent.learn(
-                    batch,
-                    schedule.rate,
-                    Noise(schedule.dropout, schedule.alone, schedule.unknown),
-                    schedule.local,
-                    seed,
-                )
-                for batch in _batches(text, random)
+                descent.learn(batch, schedule.rate, schedule.noise, seed)
+                for batch in _batches(sequence, random)
             )
-            progress.set_postfix(loss=f"{loss / positions:.3f}", refresh=False)
+            progress.set_postfix(loss=f"{loss / len(sequence):.3f}", refresh=False)
             if epoch >= epochs - averaged:
-                for total, weights in zip(sums, (rows.weights, steps.weights), strict=True):
+                for total, weights in zip(sums, learned, strict=True):
                     total += weights
-        rows.weights[:], steps.weights[:] = (total / averaged for total in sums)
+        for total, weights in zip(sums, learned, strict=True):
+            np.divide(total, averaged, out=weights)

@@ -7,13 +7,14 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
 from ..hashing import KeyIndex, mix
-from ..storage import frozen
+from ..storage import Stored, frozen, require
 
 Keys = NDArray[np.uint64]
 
@@ -46,7 +47,22 @@ WORD_TEMPLATES = frozen(
 PAIRED = (WORD, KIND, SHAPE)
 # [template, 4] two offsets, each with an index into PAIRED
 PAIR_TEMPLATES = frozen(
-    np.array([(-1, 0, 0, 0), (0, 0, 1, 0), (-1, 1, 0, 0), (0, 0, 1, 1), (-1, 2, 0, 2)], np.int32)
+    np.array(
+        [
+            (-1, 0, 0, 0),
+            (0, 0, 1, 0),
+            (-1, 1, 0, 0),
+            (0, 0, 1, 1),
+            (-1, 2, 0, 2),
+            (-2, 1, -1, 1),
+            (1, 1, 2, 1),
+            (-1, 1, 1, 1),
+            (0, 2, 1, 2),
+            (-1, 0, 0, 1),
+            (0, 1, 1, 0),
+        ],
+        np.int32,
+    )
 )
 
 _DIGIT, _SYMBOL, _CASELESS, _HYPHEN, _SPACE = map(ord, "0☺o- ")
@@ -67,9 +83,9 @@ def _character_shapes() -> NDArray[np.uint16]:
 
 
 @subkernel
-def feature_key(template: int, value: np.uint64) -> np.uint64:
-    """32 bits, which halves the size of the stored keys."""
-    return mix(value, template) >> np.uint64(32)
+def word_feature_key(attribute: int, value: np.uint64, slot: int) -> np.uint64:
+    """32 bits, of which the lowest three are the slot: an attribute's rows then lie together."""
+    return mix(value, attribute) >> np.uint64(35) << np.uint64(3) | np.uint64(slot)
 
 
 @subkernel
@@ -153,6 +169,15 @@ class WordClasses:
         # The last row, which MISSING picks, is for words that are not listed.
         self._padded = np.pad(classes, ((0, 1), (0, 0)))
 
+    @classmethod
+    def open(cls, stored: Stored) -> "WordClasses":
+        keys, classes = stored.array("class_keys", np.uint32), stored.array("classes", np.uint16, 2)
+        require(classes.shape == (len(keys), CLASSES), "the words do not match their classes")
+        return cls(keys, classes)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {"class_keys": self.keys, "classes": self.classes}
+
     def attributes(self, words: Sequence[str]) -> Keys:
         """[word, attribute]"""
         attributes = spelling_attributes(words)
@@ -171,7 +196,7 @@ def neighbour(sequence: NDArray[np.int32], position: int, offset: int) -> int:
 
 @subkernel
 def pair_key(sequence: NDArray[np.int32], position: int, paired: Keys, template: int) -> np.uint64:
-    first = neighbour(sequence, position, PAIR_TEMPLATES[template, 0])
-    second = neighbour(sequence, position, PAIR_TEMPLATES[template, 2])
+    first = neighbour(sequence, position, np.int64(PAIR_TEMPLATES[template, 0]))
+    second = neighbour(sequence, position, np.int64(PAIR_TEMPLATES[template, 2]))
     values = paired[first, PAIR_TEMPLATES[template, 1]], paired[second, PAIR_TEMPLATES[template, 3]]
-    return feature_key(len(WORD_TEMPLATES) + template, mix(*values))
+    return word_feature_key(ATTRIBUTES + template, mix(values[0], values[1]), len(OFFSETS))

@@ -23,6 +23,8 @@ def suffix_of(word: str, length: int) -> str:
 class Lexicon:
     """Rows are for the words, then for the suffixes, and the last is for any other word."""
 
+    unit = 1.0  # of the scores from `describe`, in nats
+
     def __init__(self, stored: Stored, label_count: int) -> None:
         words, suffixes = stored.strings("words"), stored.strings("suffixes")
         self._words = {word: row for row, word in enumerate(words)}

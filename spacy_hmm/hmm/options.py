@@ -1,12 +1,13 @@
 """The labels that each word may take."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..hashing import KeyIndex
-from ..storage import frozen
+from ..storage import Stored, frozen, require
 from .features import CASED_WORD, Keys
 from .labels import Label, compatibility
 from .lattice import Ints
@@ -29,6 +30,28 @@ class Options:
         self.starts = frozen(starts)  # [list + 1]
         self.labels = frozen(labels)  # [entry]
         self.index = KeyIndex(keys.astype(np.uint64))
+
+    @classmethod
+    def open(cls, stored: Stored, label_count: int) -> "Options":
+        keys = stored.array("closed_keys", np.uint32)
+        starts = stored.array("option_starts", np.int32)
+        labels = stored.array("option_labels", np.uint16)
+        sizes = np.diff(starts.astype(np.int64))
+        require(
+            len(sizes) == len(keys) + 1
+            and (starts[0], starts[-1]) == (0, len(labels))
+            and 0 < sizes.min() <= sizes.max() < label_count
+            and 0 < labels.min() <= labels.max() < label_count,
+            "the closed words do not match their labels",
+        )
+        return cls(keys, starts, labels)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            "closed_keys": self.keys,
+            "option_starts": self.starts,
+            "option_labels": self.labels,
+        }
 
     def lists(self, attributes: Keys) -> Ints:
         """[word] the number of its list."""

@@ -72,7 +72,7 @@ def choose_parts(
     shared = shared[:_MOST_SHARED_PARTS]
     shared += [f"unused={i}" for i in range(len(shared), len(shared) + -len(shared) % _LANES)]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(shared + ranked))}
-    of_label = np.zeros((len(labels), max(map(len, named))), np.uint16)
+    of_label = np.zeros((len(labels), max(2, *map(len, named))), np.uint16)
     for row, names in zip(of_label, named, strict=True):
         row[: len(names)] = sorted(numbers[name] for name in names)
     return Parts(list(numbers), len(shared), of_label)

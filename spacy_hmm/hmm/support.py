@@ -20,20 +20,23 @@ from .features import (
     WORD_TEMPLATES,
     Keys,
     WordClasses,
-    feature_key,
     neighbour,
     pair_key,
     spelling_attributes,
+    word_feature_key,
     word_keys,
 )
 from .labels import Label, TaggedText
-from .lattice import Ints
+from .lattice import Floats, Ints
 from .parts import Parts
-from .weights import UNITS_PER_NAT, Numbers, Units, Weights
+from .rows import UNITS_PER_NAT, Numbers, part_type
+from .weights import Weights
 
 # A rarer word gets no class: it would give its own tag away, and nothing else would be learned.
 _CLASSED_COUNT = 4
 _CLASSED_SHARE = 0.1
+# A feature is common if it occurs once in this many words.
+_WORDS_PER_DENSE_COUNT = 25_000
 _PART_BITS = 16
 
 
@@ -47,22 +50,27 @@ class Support(NamedTuple):
     word_counts: Ints  # [row] in any letter case
     feature_counts: Ints  # [feature]
 
-    def entry_features(self) -> NDArray[np.int64]:
-        return np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
+    def arrays(self, nats: Singles, parts: Parts, least: float) -> dict[str, NDArray[Any]]:
+        """The weights as `SortedRows` stores them, less those that move scores too little.
 
-    def pruned(self, weights: Units, least: float, shared: int) -> dict[str, NDArray[Any]]:
-        """The stored arrays, without small weights. Rows that stay half full stay whole."""
-        features, is_shared = self.entry_features(), self.parts < shared
-        keep = np.abs(weights) > least
-        whole = np.bincount(features, is_shared, len(self.keys)) == shared
-        whole &= np.bincount(features, is_shared & keep, len(self.keys)) >= shared // 2
-        keep |= whole[features] & is_shared
-        sizes = np.bincount(features[keep], minlength=len(self.keys))
+        A row that stays a third full stays whole, which is quicker to add.
+        """
+        features = np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
+        units = np.rint(nats * UNITS_PER_NAT).clip(-127, 127).astype(np.int8)
+        keep = (units != 0) & (
+            np.abs(nats) * self.feature_counts[features].clip(1) ** 0.25 >= least
+        )
+        is_shared = self.parts < parts.shared
+        whole = np.bincount(features, is_shared, len(self.keys)) == parts.shared
+        whole &= np.bincount(features, is_shared & keep, len(self.keys)) >= parts.shared // 3
+        keep = np.flatnonzero(keep | whole[features] & is_shared)
+        keep = keep[np.argsort(self.keys[features[keep]], kind="stable")]
+        keys, sizes = np.unique(self.keys[features[keep]], return_counts=True)
         return {
-            "feature_keys": self.keys[sizes > 0],
-            "feature_starts": np.cumsum([0, *sizes[sizes > 0]], dtype=np.int32),
-            "entry_parts": self.parts[keep],
-            "entry_weights": weights[keep],
+            "feature_keys": keys,
+            "feature_sizes": sizes.astype(np.uint16),
+            "entry_parts": self.parts[keep].astype(part_type(len(parts.names))),
+            "entry_weights": units[keep],
         }
 
 
@@ -123,7 +131,6 @@ def choose_support(
     parts: Parts,
     inherited: Weights | None,
     least_count: int,
-    dense_count: int,
 ) -> Support:
     """A common feature has a weight for every shared part, and a rare one for those seen with it."""
     neighbours = np.zeros((len(OFFSETS), len(text.sequence)), np.int32)
@@ -131,9 +138,9 @@ def choose_support(
     _surroundings(text.sequence, attributes.take(PAIRED, axis=1), neighbours, pair_keys)
     slots, columns = WORD_TEMPLATES.T
     values = attributes.take(columns, axis=1)
-    index = KeyIndex((inherited.keys if inherited else np.empty(0)).astype(np.uint64))
+    index = KeyIndex((inherited.rows.entries()[0] if inherited else np.empty(0)).astype(np.uint64))
     old_features = index.count
-    keys = feature_key(np.arange(len(slots), dtype=np.uint64), values)  # type: ignore[arg-type]
+    keys = word_feature_key(columns, values, slots)  # type: ignore[arg-type]
     of_word = np.where(values, index.add(keys.ravel()).reshape(values.shape), MISSING)
     of_pair = index.add(pair_keys.ravel()).reshape(pair_keys.shape)
 
@@ -149,7 +156,7 @@ def choose_support(
     numbers = np.append(np.where(used, np.cumsum(used) - 1, MISSING), MISSING).astype(np.int32)
     of_word, of_pair, own, counts = numbers[of_word], numbers[of_pair], own[used], counts[used]
 
-    dense = counts >= dense_count
+    dense = counts >= max(2, len(labelled) // _WORDS_PER_DENSE_COUNT)
     codes = [_entries(np.flatnonzero(dense)[:, None], np.arange(parts.shared)).ravel()]
     sightings = [_entries(column[labelled], labels) for column in of_pair.T]
     for slot, rows in enumerate(neighbours):
@@ -165,7 +172,7 @@ def choose_support(
     old_codes, old_weights = _inherited_entries(inherited, parts)
     entries = _distinct(np.concatenate([*codes, old_codes]))
     initial = np.zeros(len(entries), np.float32)
-    initial[np.searchsorted(entries, old_codes)] = old_weights / UNITS_PER_NAT
+    initial[np.searchsorted(entries, old_codes)] = old_weights
     feature_counts = np.append(counts, 0).astype(np.int32)
     return Support(
         index.keys[: index.count][used].astype(np.uint32),
@@ -179,11 +186,11 @@ def choose_support(
     )
 
 
-def _inherited_entries(inherited: Weights | None, parts: Parts) -> tuple[NDArray[np.int64], Units]:
+def _inherited_entries(inherited: Weights | None, parts: Parts) -> tuple[NDArray[np.int64], Floats]:
     if inherited is None:
-        return np.empty(0, np.int64), np.empty(0, np.int16)
+        return np.empty(0, np.int64), np.empty(0)
     numbers = {name: number for number, name in enumerate(parts.names)}
     renumbered = np.array([numbers.get(name, 0) for name in inherited.parts.names])
-    features = np.repeat(np.arange(len(inherited.keys)), np.diff(inherited.rows))
-    new_parts = renumbered[inherited.entry_parts]
-    return _entries(features, new_parts), inherited.entry_weights * (new_parts > 0)
+    new_parts = renumbered[inherited.rows.parts]
+    nats = inherited.rows.weights * (new_parts > 0) / UNITS_PER_NAT
+    return _entries(inherited.rows.entries()[1], new_parts), nats

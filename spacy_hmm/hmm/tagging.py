@@ -13,7 +13,8 @@ from ..words import BOUNDARY
 from .labels import MOST_LABELS, Label, compatibility
 from .lattice import Floats, Ints, Lattice, Transitions, second_order, viterbi
 from .lexicon import Lexicon
-from .weights import UNITS_PER_NAT, Numbers, Weights
+from .rows import UNITS_PER_NAT, Numbers
+from .weights import Weights
 
 KIND = "tagger"
 
@@ -31,7 +32,8 @@ class Kept(NamedTuple):
 def _list_nodes(
     sequence: Ints,
     word_labels: Numbers,
-    word_scores: Floats,
+    word_scores: NDArray[Any],
+    unit: float,
     starts: Ints,
     labels: Ints,
     scores: Floats,
@@ -47,7 +49,7 @@ def _list_nodes(
             for place in range(word_labels.shape[1]):
                 if word_labels[row, place] == 0:
                     break
-                labels[node], scores[node] = word_labels[row, place], word_scores[row, place]
+                labels[node], scores[node] = word_labels[row, place], word_scores[row, place] * unit
                 node += 1
         starts[position + 1] = node
     return node
@@ -128,6 +130,10 @@ class TagModel:
     def __reduce__(self) -> tuple[Any, ...]:
         return TagModel, (self.stored,)
 
+    def common_words(self) -> list[str]:
+        """Words that are worth describing before they are met, commonest first."""
+        return self.stored.strings("common_words") if "common_words" in self.stored.arrays else []
+
     def describe(self, words: Sequence[str], *, exact: bool = False) -> Rows:
         """Arrays whose first axis is the word. The first two are its shortlist and its scores."""
         return self.emissions.describe(words, exact)
@@ -137,7 +143,7 @@ class TagModel:
     ) -> Lattice:
         width = rows[0].shape[1]
         nodes = self._empty_nodes(len(sequence), width)
-        count = _list_nodes(sequence, rows[0], rows[1], *nodes)
+        count = _list_nodes(sequence, rows[0], rows[1], self.emissions.unit, *nodes)
         if kept is not None:
             allowed = self._allowed(kept.annotations)
             ranking = np.where(allowed, -self.emissions.prior, np.inf)

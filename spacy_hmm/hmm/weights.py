@@ -1,8 +1,9 @@
 """Emission scores from discriminative weights.
 
 All that depends on one word is summed once, in `describe`: a shortlist of its labels, and a vector
-over shared parts for each place where it can be a neighbour. A token then costs four vector
-additions and a look-up for each pair of words, or nothing if its shortlist has one label.
+over shared parts for each place where it can be a neighbour. A token with one label on its
+shortlist then costs nothing. Others cost four vector additions, and only those that are still in
+doubt look up their pairs of words.
 """
 
 from collections.abc import Sequence
@@ -12,271 +13,239 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
-from ..hashing import MISSING, KeyIndex, find
+from ..hashing import MISSING
 from ..storage import Stored, require
 from .features import (
-    CLASSES,
     OFFSETS,
     PAIR_TEMPLATES,
     PAIRED,
-    WORD_TEMPLATES,
     Keys,
     WordClasses,
-    feature_key,
     neighbour,
     pair_key,
     spelling_attributes,
+    word_feature_key,
     word_keys,
 )
 from .lattice import Floats, Ints
 from .options import Options
 from .parts import Parts
-
-# Weights are stored as whole numbers of this fraction of a nat.
-UNITS_PER_NAT = 128
+from .rows import (
+    KEY,
+    START,
+    UNITS_PER_NAT,
+    Numbers,
+    SortedRows,
+    add_row,
+    first_row,
+    label_score,
+    shortlist,
+)
 
 Units = NDArray[np.int16]
-Numbers = NDArray[np.uint16]
+Bytes = NDArray[np.int8]
+
+# A neighbour's sums are cached in bytes, which count this many units.
+_CONTEXT_STEP = 2
 
 
 class Pruning(NamedTuple):
-    shortlist: int  # the most labels that a word keeps
-    margin: float  # nats below the best label, by the word alone
-    beam: float  # nats below the best label, with the neighbours
+    """How far below a word's best label, in nats, another may lie and stay."""
 
-
-PRUNING = Pruning(shortlist=32, margin=10.0, beam=5.0)
-
-
-@subkernel
-def add_row(
-    totals: NDArray[Any], parts: Numbers, weights: NDArray[Any], start: int, end: int, shared: int
-) -> None:
-    """Add one feature's weights. A row that begins with every shared part is added as a vector."""
-    if end - start >= shared and parts[start + shared - 1] == shared - 1:
-        dense = weights[start:]
-        for part in range(shared):
-            totals[part] += dense[part]
-        start += shared
-    for entry in range(np.uint32(start), np.uint32(end)):
-        totals[parts[entry]] += weights[entry]
-
-
-@subkernel
-def label_score(totals: NDArray[Any], label_parts: Numbers, label: int) -> Any:
-    parts = label_parts[np.uint32(label)]
-    score = totals[parts[0]]
-    for i in range(1, len(parts)):
-        score += totals[parts[i]]
-    return score
-
-
-@subkernel
-def shortlist(scores: NDArray[Any], margin: float, best: NDArray[Any]) -> int:
-    """Fill `best` with the indices within `margin` of the top score, in order. Returns how many."""
-    floor = scores[0]
-    for index in range(1, len(scores)):
-        floor = max(floor, scores[index])
-    floor, count = floor - margin, 0
-    for index in range(len(scores)):
-        score = scores[index]
-        if score > floor:
-            place = min(count, len(best) - 1)
-            while place and scores[best[place - 1]] < score:
-                best[place] = best[place - 1]
-                place -= 1
-            best[place] = index
-            count = min(count + 1, len(best))
-            if count == len(best):
-                floor = scores[best[count - 1]]
-    return count
+    margin: float = 10.0  # by the word alone
+    doubt: float = 6.0  # with its neighbours
+    beam: float = 5.0  # with the pairs of words too
+    shortlist: int = 32  # the most labels that a word keeps
 
 
 @kernel
-def _sum_words(
+def _describe(
     attributes: Keys,
-    keys: Keys,
-    slots: Ints,
-    starts: Ints,
-    parts: Numbers,
-    weights: Units,
-    found: Ints,
-    own: Units,
-    context: Units,
-) -> None:
-    """Sum each word's weights into `own` [word, part] and `context` [word, slot, shared part]."""
-    for word in range(len(attributes)):
-        # Looking all rows up before using any lets their cache misses overlap.
-        for template in range(len(WORD_TEMPLATES)):
-            value = attributes[word, WORD_TEMPLATES[template, 1]]
-            found[template] = find(keys, slots, feature_key(template, value)) if value else MISSING
-        for template in range(len(WORD_TEMPLATES)):
-            row, slot = found[template], WORD_TEMPLATES[template, 0]
-            if row != MISSING:
-                totals = context[word, slot - 1] if slot else own[word]
-                add_row(totals, parts, weights, starts[row], starts[row + 1], context.shape[2])
-
-
-@kernel
-def _shortlist_words(
-    own: Units,
-    lists: Ints,
-    list_starts: Ints,
-    listed: Numbers,
+    rows: SortedRows,
     label_parts: Numbers,
     biases: Units,
+    options: tuple[Ints, Ints, Numbers],
     margin: float,
+    totals: Units,
     ranks: Ints,
     labels: Numbers,
-    scores: Floats,
+    scores: Units,
+    context: Bytes,
 ) -> None:
-    """Fill `labels` and `scores` [word, place] with each word's best options by itself."""
-    for word in range(len(own)):
-        options = listed[list_starts[lists[word]] : list_starts[lists[word] + 1]]
-        for i in range(len(options)):
-            ranks[i] = label_score(own[word], label_parts, options[i]) + biases[options[i]]
-        for place in range(shortlist(ranks[: len(options)], margin, labels[word])):
+    """Fill `labels` and `scores` [word, place], and `context` [word, slot - 1, shared part].
+
+    `totals` [slot, part] comes and goes as zeros. `ranks` has room for labels and for attributes.
+    """
+    directory, heads, parts, weights = rows
+    lists, list_starts, listed = options
+    shared = context.shape[2]
+    for word in range(len(attributes)):
+        # Finding all the rows before using any lets their cache misses overlap.
+        for attribute in range(attributes.shape[1]):
+            key = word_feature_key(attribute, attributes[word, attribute], 0)
+            ranks[attribute] = first_row(directory, heads, np.int64(key))
+        for attribute in range(attributes.shape[1]):
+            key = np.int64(word_feature_key(attribute, attributes[word, attribute], 0))
+            for row in range(ranks[attribute], len(heads)):
+                slot = heads[row, KEY] ^ key
+                if slot >= len(OFFSETS):
+                    break
+                add_row(
+                    totals[slot], parts, weights, heads[row, START], heads[row + 1, START], shared
+                )
+
+        own, first, top = totals[0], list_starts[lists[word]], -np.inf
+        count = list_starts[lists[word] + 1] - first
+        for option in range(count):
+            label = listed[first + option]
+            ranks[option] = label_score(own, label_parts, label) + biases[label]
+            top = max(top, float(ranks[option]))
+        for place in range(shortlist(ranks, count, top - margin, labels[word])):
             option = labels[word, place]
-            labels[word, place], scores[word, place] = (
-                options[option],
-                ranks[option] / UNITS_PER_NAT,
-            )
+            labels[word, place], scores[word, place] = listed[first + option], ranks[option] - top
+        for part in range(len(own)):
+            own[part] = 0
+        for slot in range(1, len(OFFSETS)):
+            sums, cached = totals[slot], context[word, slot - 1]
+            for part in range(shared):
+                cached[part] = min(max((np.int32(sums[part]) + 1) >> 1, -127), 127)
+                sums[part] = 0
+
+
+@subkernel
+def _rescore(
+    nodes: tuple[Ints, Floats],
+    low: int,
+    high: int,
+    kept: int,
+    totals: Units,
+    label_parts: Numbers,
+    unit: float,
+    beam: float,
+) -> int:
+    """Add `totals` to the nodes, and move those within the beam down to `kept`. Returns their end."""
+    labels, scores = nodes
+    top = -np.inf
+    for node in range(np.uint32(low), np.uint32(high)):
+        scores[node] += label_score(totals, label_parts, labels[node]) * unit
+        top = max(top, scores[node])
+    for node in range(np.uint32(low), np.uint32(high)):
+        label, score = labels[node], scores[node]
+        labels[np.uint32(kept)], scores[np.uint32(kept)] = label, score
+        kept += score >= top - beam
+    return kept
 
 
 @kernel
 def _add_context(
     sequence: Ints,
-    context: Units,
+    context: Bytes,
     paired: Keys,
-    keys: Keys,
-    slots: Ints,
-    rows: Ints,
-    parts: Numbers,
-    weights: Units,
+    rows: SortedRows,
     label_parts: Numbers,
+    doubt: float,
     beam: float,
     totals: Units,
     starts: Ints,
-    labels: Ints,
-    scores: Floats,
+    nodes: tuple[Ints, Floats],
 ) -> int:
-    """Add the neighbours' scores to the nodes, and drop those outside the beam. Returns the rest."""
-    kept, low, shared = 0, 0, context.shape[2]
+    """Add the neighbours' scores to the nodes, and prune them. Returns how many are left."""
+    directory, heads, parts, weights = rows
+    labels, scores = nodes
+    kept = low = np.int64(0)
+    shared = context.shape[2]
     for position in range(len(sequence)):
-        high, floor = starts[position + 1], -np.inf
-        if high - low > 1:
+        high, first = np.int64(starts[position + 1]), kept
+        if high - low == 1:
+            labels[kept], scores[kept] = labels[low], 0.0
+            kept += 1
+        else:
             before = context[neighbour(sequence, position, OFFSETS[1]), 0]
             after = context[neighbour(sequence, position, OFFSETS[2]), 1]
             far_before = context[neighbour(sequence, position, OFFSETS[3]), 2]
             far_after = context[neighbour(sequence, position, OFFSETS[4]), 3]
             for part in range(shared):
                 totals[part] = before[part] + after[part] + far_before[part] + far_after[part]
+            unit = _CONTEXT_STEP / UNITS_PER_NAT
+            kept = _rescore(nodes, low, high, first, totals, label_parts, unit, doubt)
+        if kept - first > 1:
+            for part in range(shared):
+                totals[part] = 0
             for template in range(len(PAIR_TEMPLATES)):
-                row = find(keys, slots, pair_key(sequence, position, paired, template))
-                if row != MISSING:
-                    add_row(totals, parts, weights, rows[row], rows[row + 1], shared)
-            for node in range(np.uint32(low), np.uint32(high)):
-                scores[node] += label_score(totals, label_parts, labels[node]) / UNITS_PER_NAT
-                floor = max(floor, scores[node] - beam)
-        for node in range(np.uint32(low), np.uint32(high)):
-            labels[kept], scores[kept] = labels[node], scores[node]
-            kept += scores[node] >= floor
+                key = np.int64(pair_key(sequence, position, paired, template))
+                row = first_row(directory, heads, key)
+                if heads[row, KEY] == key:
+                    add_row(
+                        totals, parts, weights, heads[row, START], heads[row + 1, START], shared
+                    )
+            kept = _rescore(nodes, first, kept, first, totals, label_parts, 1 / UNITS_PER_NAT, beam)
         low, starts[position + 1] = high, kept
-    return kept
+    return kept  # type: ignore[return-value]
 
 
 class Weights:
-    """Sparse rows of weights: one row for each feature, one entry for each part that it bears on."""
+    unit = 1 / UNITS_PER_NAT  # of the scores from `describe`, in nats
 
     def __init__(self, stored: Stored, label_count: int) -> None:
-        self.keys = stored.array("feature_keys", np.uint32)
-        self.rows = stored.array("feature_starts", np.int32)
-        self.entry_parts = stored.array("entry_parts", np.uint16)
-        self.entry_weights = stored.array("entry_weights", np.int16)
-        self.biases = stored.array("biases", np.int16)
         self.parts = Parts(
             stored.strings("parts"),
             stored.setting("shared_parts", int),
             stored.array("label_parts", np.uint16, 2),
         )
-        classes = stored.array("classes", np.uint16, 2)
-        self.classes = WordClasses(stored.array("class_keys", np.uint32), classes)
-        self.options = Options(
-            stored.array("closed_keys", np.uint32),
-            stored.array("option_starts", np.int32),
-            stored.array("option_labels", np.uint16),
-        )
-        self._index = KeyIndex(self.keys.astype(np.uint64))
-        self._check(label_count)
-        self.prior: Floats = self.biases / UNITS_PER_NAT
-
-    def _check(self, label_count: int) -> None:
         names, shared, of_label = self.parts
-        rows, entries = self.rows, len(self.entry_parts)
-        require(
-            len(rows) == len(self.keys) + 1 == self._index.count + 1
-            and rows[0] == 0
-            and rows[-1] == entries == len(self.entry_weights)
-            and (rows[1:] >= rows[:-1]).all(),
-            "the features do not match their weights",
-        )
+        self.rows = SortedRows.open(stored, len(names))
+        self.biases = stored.array("biases", np.int16)
         require(
             0 < shared <= len(names)
-            and self.entry_parts.max(initial=0) < len(names)
-            and of_label.size
+            and len(of_label) == len(self.biases) == label_count
+            and of_label.shape[1] >= 2
             and of_label.max() < len(names),
-            "a weight or a label has a part that does not exist",
-        )
-        require(
-            len(of_label) == label_count and len(self.biases) == label_count,
             "the weights do not match the labels",
         )
-        starts, listed = self.options.starts, self.options.labels
-        sizes = np.diff(starts.astype(np.int64))
+        self.prior: Floats = self.biases / UNITS_PER_NAT
+        self.classes = WordClasses.open(stored)
+        self.options = Options.open(stored, label_count)
+        margins = [stored.setting(name, float) for name in Pruning._fields[:3]]
+        self.pruning = Pruning(*margins, stored.setting("shortlist", int))  # type: ignore[call-arg]
         require(
-            len(sizes) == len(self.options.keys) + 1
-            and (starts[0], starts[-1]) == (0, len(listed))
-            and 0 < sizes.min() <= sizes.max() < label_count
-            and 0 < listed.min() <= listed.max() < label_count,
-            "the closed words do not match their labels",
-        )
-        require(
-            self.classes.classes.shape == (self.classes.index.count, CLASSES)
-            and self.classes.index.count == len(self.classes.keys),
-            "the words do not match their classes",
+            all(0 < limit <= 1000 for limit in self.pruning), "the pruning limits are out of range"
         )
 
     def knows(self, word: str) -> bool:
         key = word_keys(spelling_attributes([word]))
         return bool(self.classes.index.rows(key)[0] != MISSING)
 
+    def _pruning(self, exact: bool) -> Pruning:
+        return Pruning(np.inf, np.inf, np.inf, len(self.biases)) if exact else self.pruning
+
     def describe(self, words: Sequence[str], exact: bool) -> tuple[NDArray[Any], ...]:
         names, shared, of_label = self.parts
+        margin, _, _, places = self._pruning(exact)
         attributes = self.classes.attributes(words)
-        own = np.zeros((len(words), len(names)), np.int16)
-        context = np.zeros((len(words), len(OFFSETS) - 1, shared), np.int16)
-        found = np.empty(len(WORD_TEMPLATES), np.int32)
-        _sum_words(attributes, *self._table(), found, own, context)
-        size, margin = (len(of_label), np.inf) if exact else PRUNING[:2]
-        labels, scores = np.zeros((len(words), size), np.uint16), np.zeros((len(words), size))
-        ranks = np.empty(len(of_label), np.int32)
         options = self.options.lists(attributes), self.options.starts, self.options.labels
-        margin *= UNITS_PER_NAT
-        _shortlist_words(own, *options, of_label, self.biases, margin, ranks, labels, scores)
-        return labels, scores, context, attributes.take(PAIRED, axis=1)
+        totals = np.zeros((len(OFFSETS), len(names)), np.int16)
+        ranks = np.empty(len(of_label) + attributes.shape[1], np.int32)
+        described = (
+            np.zeros((len(words), places), np.uint16),
+            np.zeros((len(words), places), np.int16),
+            np.empty((len(words), len(OFFSETS) - 1, shared), np.int8),
+        )
+        _describe(
+            attributes, self.rows, of_label, self.biases, options, margin * UNITS_PER_NAT, totals,
+            ranks, *described,
+        )  # fmt: skip
+        return *described, attributes.take(PAIRED, axis=1)
 
     def add_context(
         self,
         sequence: Ints,
-        rows: tuple[NDArray[Any], ...],
+        described: tuple[NDArray[Any], ...],
         nodes: tuple[Ints, Ints, Floats],
         exact: bool,
     ) -> int:
-        totals = np.zeros(len(self.parts.names), np.int16)
-        beam = np.inf if exact else PRUNING.beam
+        names, _, of_label = self.parts
+        _, doubt, beam, _ = self._pruning(exact)
+        totals = np.zeros(len(names), np.int16)
         return _add_context(
-            sequence, rows[2], rows[3], *self._table(), self.parts.of_label, beam, totals, *nodes
+            sequence, *described[2:], self.rows, of_label, doubt, beam, totals, nodes[0], nodes[1:]
         )
-
-    def _table(self) -> tuple[Keys, Ints, Ints, Numbers, Units]:
-        return self._index.keys, self._index.slots, self.rows, self.entry_parts, self.entry_weights

@@ -46,9 +46,17 @@ class Batch(NamedTuple):
 
 
 class WordCache:
-    """Reads Docs for one model, and remembers what the model says of each word, within a bound."""
+    """Reads Docs for one model, and remembers what the model says of each word, within a bound.
 
-    def __init__(self, describe: Describe, extra_attributes: Sequence[int] = ()) -> None:
+    `common_words` are described at once, so that the first Docs are as quick as later ones.
+    """
+
+    def __init__(
+        self,
+        describe: Describe,
+        extra_attributes: Sequence[int] = (),
+        common_words: Sequence[str] = (),
+    ) -> None:
         self._describe = describe
         self._attributes = [ORTH, SENT_START, SPACY, *extra_attributes]
         boundary = (word_kinds([""]), *describe([""]))
@@ -58,6 +66,10 @@ class WordCache:
         self._described = 1
         # The empty string, which no token has, is spaCy's string 0, and so gets BOUNDARY's row.
         self._index = KeyIndex(np.zeros(1, np.uint64), self._capacity)
+        common_words = common_words[: self._capacity // 3]
+        by_key = dict(zip(map(StringStore().__getitem__, common_words), common_words, strict=True))
+        self._index.add(np.fromiter(by_key, np.uint64))
+        self._describe_new_words(by_key)
 
     def read(self, docs: Sequence[Doc]) -> Batch:
         """Read one or more Docs that share a Vocab. Hold `reading` while you use the result."""
@@ -74,8 +86,7 @@ class WordCache:
         if self._described > self._capacity * 7 // 8:
             self._forget_recent_words()
         rows = self._index.add(columns[:, 0].copy())
-        if self._index.count > self._described:
-            self._describe_new_words(strings)
+        self._describe_new_words(strings)
         kinds = self._arrays[0]
         sentences = split_sentences(rows, kinds, columns, np.array(doc_starts, np.int64))
         return Batch(*sentences, doc_starts, columns, self._arrays[1:], kinds)
@@ -87,8 +98,10 @@ class WordCache:
         if len(self._arrays[0]) > self._capacity:
             self._resize(self._capacity)
 
-    def _describe_new_words(self, strings: StringStore) -> None:
+    def _describe_new_words(self, strings: StringStore | dict[int, str]) -> None:
         first, last = self._described, self._index.count
+        if first == last:
+            return
         try:
             words = normalise(map(strings.__getitem__, self._index.keys[first:last].tolist()))
             if last > len(self._arrays[0]):

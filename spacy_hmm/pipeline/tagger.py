@@ -202,7 +202,9 @@ class HmmTagger(Component[TagModel]):
         return tables
 
     def _make_cache(self, tables: TagModel) -> WordCache:
-        return WordCache(tables.describe, ATTRIBUTES[: tables.fields[-1] + 1])
+        return WordCache(
+            tables.describe, ATTRIBUTES[: tables.fields[-1] + 1], tables.common_words()
+        )
 
     def _output_for(self, vocab: Vocab) -> _Output:
         output = self._output
