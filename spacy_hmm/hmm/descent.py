@@ -68,6 +68,7 @@ class Noise(NamedTuple):
 
     dropout: float  # each one
     alone: float  # all those of its neighbours, so that shortlists are sound
+    unpaired: float  # at least the pairs of words, which are only looked up in doubt
     unknown: float  # those that no other word has; divided by the word's count
 
 
@@ -88,7 +89,9 @@ def _draw_features(examples: Examples, position: int, noise: Noise, seed: int, o
     words, count, random = len(WORD_TEMPLATES), 0, mix(seed, position)
     sightings = examples.word_counts[examples.sequence[position]]
     unknown = _uniform(random, -1) * sightings < noise.unknown
-    for template in range(ATTRIBUTES if _uniform(random, -2) < noise.alone else len(out) - 1):
+    draw = _uniform(random, -2)
+    seen = ATTRIBUTES if draw < noise.alone else words if draw < noise.unpaired else len(out) - 1
+    for template in range(seen):
         if template < words:
             row = neighbour(examples.sequence, position, _SLOT_OFFSETS[WORD_TEMPLATES[template, 0]])
             feature = examples.word_features[row, template]

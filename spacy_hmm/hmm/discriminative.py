@@ -31,7 +31,7 @@ _COMMON_WORDS = 24_000
 class Schedule(NamedTuple):
     rate: float = 0.2
     damping: float = 0.1  # Adagrad's first sum of squares
-    noise: Noise = Noise(dropout=0.3, alone=0.1, unknown=0.25)
+    noise: Noise = Noise(dropout=0.3, alone=0.1, unpaired=0.3, unknown=0.25)
     joining: float = 0.15  # the chance of dropping a boundary that no stop marks
     least_count: int = 1  # of a feature
     least_weight: float = 0.05  # in nats, times the fourth root of the feature's count

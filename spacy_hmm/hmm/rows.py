@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import subkernel
+from ..compiled import prefetch, subkernel
 from ..storage import Stored, require
 from .lattice import Ints
 
@@ -55,13 +55,26 @@ class SortedRows(NamedTuple):
 
 
 @subkernel
-def first_row(directory: Ints, heads: NDArray[np.uint32], key: int) -> int:
-    """The first row whose key is `key` or greater."""
-    row = directory[key * len(directory) >> 32]
-    row += heads[row, KEY] < key  # Most buckets hold one key or none, and this does not branch.
-    while heads[row, KEY] < key:
-        row += 1
-    return row  # type: ignore[no-any-return]
+def find_rows(rows: SortedRows, keys: NDArray[np.uint32], count: int, found: Ints) -> None:
+    """For each of the first `count` keys, the first row whose key is that or greater.
+
+    Each step is taken for all the keys before the next, so that their cache misses overlap.
+    """
+    directory, heads, parts, weights = rows
+    for i in range(count):
+        found[i] = np.int64(keys[i]) * len(directory) >> 32
+        prefetch(directory, found[i])
+    for i in range(count):
+        found[i] = directory[np.uint32(found[i])]
+        prefetch(heads, found[i] * heads.shape[1])
+    for i in range(count):
+        row = np.uint32(found[i])
+        row += np.uint32(heads[row, KEY] < keys[i])  # the usual case, without a branch
+        while heads[row, KEY] < keys[i]:
+            row += np.uint32(1)
+        found[i] = row
+        prefetch(parts, np.int64(heads[row, START]))
+        prefetch(weights, np.int64(heads[row, START]))
 
 
 @subkernel

@@ -16,6 +16,7 @@ from ..compiled import kernel, subkernel
 from ..hashing import MISSING
 from ..storage import Stored, require
 from .features import (
+    ATTRIBUTES,
     OFFSETS,
     PAIR_TEMPLATES,
     PAIRED,
@@ -37,7 +38,7 @@ from .rows import (
     Numbers,
     SortedRows,
     add_row,
-    first_row,
+    find_rows,
     label_score,
     shortlist,
 )
@@ -67,6 +68,7 @@ def _describe(
     options: tuple[Ints, Ints, Numbers],
     margin: float,
     totals: Units,
+    keys: NDArray[np.uint32],
     ranks: Ints,
     labels: Numbers,
     scores: Units,
@@ -76,18 +78,16 @@ def _describe(
 
     `totals` [slot, part] comes and goes as zeros. `ranks` has room for labels and for attributes.
     """
-    directory, heads, parts, weights = rows
+    _, heads, parts, weights = rows
     lists, list_starts, listed = options
     shared = context.shape[2]
     for word in range(len(attributes)):
-        # Finding all the rows before using any lets their cache misses overlap.
-        for attribute in range(attributes.shape[1]):
-            key = word_feature_key(attribute, attributes[word, attribute], 0)
-            ranks[attribute] = first_row(directory, heads, np.int64(key))
-        for attribute in range(attributes.shape[1]):
-            key = np.int64(word_feature_key(attribute, attributes[word, attribute], 0))
+        for attribute in range(ATTRIBUTES):
+            keys[attribute] = word_feature_key(attribute, attributes[word, attribute], 0)
+        find_rows(rows, keys, ATTRIBUTES, ranks)
+        for attribute in range(ATTRIBUTES):
             for row in range(ranks[attribute], len(heads)):
-                slot = heads[row, KEY] ^ key
+                slot = heads[row, KEY] ^ keys[attribute]
                 if slot >= len(OFFSETS):
                     break
                 add_row(
@@ -146,11 +146,13 @@ def _add_context(
     doubt: float,
     beam: float,
     totals: Units,
+    keys: NDArray[np.uint32],
+    found: Ints,
     starts: Ints,
     nodes: tuple[Ints, Floats],
 ) -> int:
     """Add the neighbours' scores to the nodes, and prune them. Returns how many are left."""
-    directory, heads, parts, weights = rows
+    _, heads, parts, weights = rows
     labels, scores = nodes
     kept = low = np.int64(0)
     shared = context.shape[2]
@@ -172,9 +174,11 @@ def _add_context(
             for part in range(shared):
                 totals[part] = 0
             for template in range(len(PAIR_TEMPLATES)):
-                key = np.int64(pair_key(sequence, position, paired, template))
-                row = first_row(directory, heads, key)
-                if heads[row, KEY] == key:
+                keys[template] = pair_key(sequence, position, paired, template)
+            find_rows(rows, keys, len(PAIR_TEMPLATES), found)
+            for template in range(len(PAIR_TEMPLATES)):
+                row = found[template]
+                if heads[row, KEY] == keys[template]:
                     add_row(
                         totals, parts, weights, heads[row, START], heads[row + 1, START], shared
                     )
@@ -224,7 +228,8 @@ class Weights:
         attributes = self.classes.attributes(words)
         options = self.options.lists(attributes), self.options.starts, self.options.labels
         totals = np.zeros((len(OFFSETS), len(names)), np.int16)
-        ranks = np.empty(len(of_label) + attributes.shape[1], np.int32)
+        ranks = np.empty(len(of_label) + ATTRIBUTES, np.int32)
+        keys = np.empty(ATTRIBUTES, np.uint32)
         described = (
             np.zeros((len(words), places), np.uint16),
             np.zeros((len(words), places), np.int16),
@@ -232,7 +237,7 @@ class Weights:
         )
         _describe(
             attributes, self.rows, of_label, self.biases, options, margin * UNITS_PER_NAT, totals,
-            ranks, *described,
+            keys, ranks, *described,
         )  # fmt: skip
         return *described, attributes.take(PAIRED, axis=1)
 
@@ -245,7 +250,19 @@ class Weights:
     ) -> int:
         names, _, of_label = self.parts
         _, doubt, beam, _ = self._pruning(exact)
-        totals = np.zeros(len(names), np.int16)
+        scratch = (
+            np.zeros(len(names), np.int16),
+            np.empty(len(PAIR_TEMPLATES), np.uint32),
+            np.empty(len(PAIR_TEMPLATES), np.int32),
+        )
         return _add_context(
-            sequence, *described[2:], self.rows, of_label, doubt, beam, totals, nodes[0], nodes[1:]
+            sequence,
+            *described[2:],
+            self.rows,
+            of_label,
+            doubt,
+            beam,
+            *scratch,
+            nodes[0],
+            nodes[1:],
         )

@@ -6,16 +6,10 @@ are unsigned to spare the test for negative ones, and all are bounded here: load
 read large tables through.
 """
 
-from typing import Any
-
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from ..compiled import kernel, subkernel
+from ..compiled import kernel, prefetch, subkernel
 
 ABSENT = -1
 WINDOW = 256
@@ -27,23 +21,6 @@ _GUESSES = 3
 # Keeps a long chain of small back-offs from ending in a probability of zero.
 _TINY = np.float32(1e-37)
 _ONE, _MOST_DISCOUNTED = np.uint64(1), np.uint64(3)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start loading `array[index]` into the cache. Any index is safe."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, into every cache, data
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        builder.call(
-            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind),
-            [address, *flags],
-        )
-
-    return numba.void(array, index), generate
 
 
 @subkernel
@@ -68,7 +45,7 @@ def _start_searches(
         search.position, search.low, search.last = i, low, stop - 1
         search.density = min(stop - low, np.int64(word_count)) * scale >> 15
         search.guess = low + (words[i] * search.density >> _FRACTION_BITS)
-        _prefetch(entries, search.guess)
+        prefetch(entries, search.guess)
         count += np.uint64(low < stop)
     return count
 
@@ -89,7 +66,7 @@ def _search(
             gap = words[np.uint64(search.position)] - entries[np.uint64(search.guess)].word
             step = gap * search.density + (1 << _FRACTION_BITS - 1) >> _FRACTION_BITS
             search.guess = max(search.low, min(search.guess + step, search.last))
-            _prefetch(entries, search.guess)
+            prefetch(entries, search.guess)
     for k in range(count):
         search = searches[k]
         row, word = search.guess, words[np.uint64(search.position)]
@@ -99,7 +76,7 @@ def _search(
             row += 1
         if entries[np.uint64(row)].word == word:
             found[np.uint64(search.position)] = row
-            _prefetch(contexts, min(row, len(contexts) - 1))
+            prefetch(contexts, min(row, len(contexts) - 1))
 
 
 @subkernel
@@ -135,7 +112,7 @@ def score_positions(
         stop = np.uint64(min(start + WINDOW, len(ids)))
         for i in range(np.uint64(start), stop):
             words[i] = min(np.uint32(ids[i]), word_count - 1)
-            _prefetch(contexts, words[i])
+            prefetch(contexts, words[i])
             score = entries[np.uint64(words[i])].value
             if len(discounts):
                 score = np.float32(_discounted(score, discounts, 0) / unigram_total + floor)
