@@ -1,6 +1,5 @@
 """Train the bundled role finder on a treebank with Penn tags and enhanced dependencies."""
 
-import argparse
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +9,10 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from .. import storage
 from ..plausibility import roles_grammar as grammar
 from ..plausibility import roles_phrases as phrase
 from ..plausibility import roles_relations as relation
-from ..plausibility.roles import BUNDLED, KIND, PENN_TAGS, RoleFinder
+from ..plausibility.roles import KIND, PENN_TAGS, RoleFinder
 from .roles_parses import annotations, parse_sample
 from .roles_trees import Trees, join, read_treebank
 
@@ -134,16 +132,5 @@ def train(treebank: Trees, parsed: Trees) -> RoleFinder:
     return _finder(weights)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("treebank", type=Path, help="en_ewt's training file")
-    parser.add_argument("corpus", type=Path, help="the folder of plain text")
-    parser.add_argument("--output", type=Path, default=BUNDLED)
-    arguments = parser.parse_args()
-    treebank = join(read_treebank(arguments.treebank))
-    parsed = join(annotations(parse_sample(arguments.corpus)))
-    storage.save(train(treebank, parsed).stored, arguments.output)
-
-
-if __name__ == "__main__":
-    main()
+def build_roles(treebank: Path, corpus: Path) -> RoleFinder:
+    return train(join(read_treebank(treebank)), join(annotations(parse_sample(corpus))))

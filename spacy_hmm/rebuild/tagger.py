@@ -1,0 +1,88 @@
+"""Rebuilds the bundled English tagger, from the treebank and from text that a teacher labels."""
+
+import random
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import spacy
+from spacy.vocab import Vocab
+
+from ..corpora.treebanks import read_treebank
+from ..hmm.descent import Noise
+from ..hmm.discriminative import ADAPTING, Discriminative, Schedule
+from ..hmm.labels import Label, TaggedText
+from ..hmm.tagging import TagModel
+from ..hmm.weights import Pruning
+from ..words import BOUNDARY, normalise
+from .tagger_classes import word_classes
+from .tagger_noise import Tagged, with_noise
+from .tagger_text import plain_sentences
+from .teacher import Teacher
+
+_TREEBANK_COPIES = 5
+# Labelled sentences that stay in the last stage, so that it does not forget other genres.
+_REMINDERS = 10_000
+_FIRST_STAGE = Schedule(
+    rate=0.1,
+    noise=Noise(dropout=0.15, alone=0.12, unpaired=0.45, unknown=0.25),
+    least_count=5,
+    least_weight=0.3,
+)
+_LAST_STAGE = ADAPTING._replace(
+    rate=0.1,
+    noise=_FIRST_STAGE.noise._replace(dropout=0.25),
+    least_count=3,
+    pruning=Pruning(margin=7.0, doubt=3.0, beam=3.0, shortlist=12),
+)
+
+
+def _read(path: Path) -> list[Tagged]:
+    return [
+        [
+            (word, Label(token.tag_, token.pos_))
+            for word, token in zip(normalise(token.text for token in doc), doc, strict=True)
+        ]
+        for doc in read_treebank(path, Vocab(), syntactic_words=True)
+    ]
+
+
+def _words(sentences: Iterable[Tagged]) -> list[list[str]]:
+    return [[word for word, _ in sentence] for sentence in sentences]
+
+
+def _text(sentences: Iterable[Tagged]) -> TaggedText:
+    rows, numbers = {"": BOUNDARY}, {Label(): 0}
+    sequence, annotated = [BOUNDARY], [0]
+    for sentence in sentences:
+        for word, label in [*sentence, ("", Label())]:
+            sequence.append(rows.setdefault(word, len(rows)))
+            annotated.append(numbers.setdefault(label, len(numbers)))
+    return TaggedText(
+        list(rows), np.array(sequence, np.int32), list(numbers), np.array(annotated, np.int32)
+    )
+
+
+def distil(gold: list[Tagged], taught: list[Tagged], vectors: Vocab) -> TagModel:
+    """Learn from all the text, then lean towards the treebank, whose labels are better."""
+    classes = word_classes(_text(gold + taught), vectors)
+    everything = _text(with_noise(gold * _TREEBANK_COPIES + taught))
+    tagger = Discriminative(epochs=5).fit(everything, _FIRST_STAGE, classes=classes)
+    mostly_gold = _text(with_noise(gold * 2 + taught[:_REMINDERS]))
+    return Discriminative(epochs=3).fit(mostly_gold, _LAST_STAGE, tagger)
+
+
+def build_tagger(*, train: Path, held_out: Iterable[Path], corpus: Path, masc: Path) -> TagModel:
+    """Sentences of the `held_out` treebank files are only read to keep them out of the text."""
+    gold, pretrained = _read(train), spacy.load("en_core_web_lg", enable=["tok2vec", "tagger"])
+    labels = sorted({label for sentence in gold for _, label in sentence})
+    numbers = {label: number for number, label in enumerate(labels)}
+    answers = [[numbers[label] for _, label in sentence] for sentence in gold]
+    teacher = Teacher(pretrained, _words(gold), answers)
+    plain = plain_sentences(corpus, masc, _words(s for path in held_out for s in _read(path)))
+    random.Random(0).shuffle(plain)
+    taught = [
+        [(word, labels[number]) for word, number in zip(words, row, strict=True)]
+        for words, row in zip(plain, teacher.label(plain), strict=True)
+    ]
+    return distil(gold, taught, pretrained.vocab)
