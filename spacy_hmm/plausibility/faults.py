@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .roles import DEPENDENT, HEAD, ROLE
-from .scales import LINK_SCALE, LINKS, SPELLING, Scales, Weighing
+from .scales import LINK_SCALE, LINKS, ORDER, SPELLED, SPELLING, Scales, Weighing
 from .spelling import KNOWN
 
 REASONS = (
@@ -61,29 +61,27 @@ def blame_links(
 def blame_stretches(
     weighing: Weighing,
     scales: Scales,
-    word_classes: NDArray[np.uint8],
+    sequence: NDArray[np.int32],
+    looks: NDArray[np.uint8],
     tags: NDArray[np.uint8],
     sentences: NDArray[np.intp],
 ) -> NDArray[np.int64]:
     """In each sentence, the stretch from its first unknown or misplaced word to its last."""
     ends = weighing.ends[sentences]
-    starts = np.append(0, weighing.ends)[sentences] + 1
-    by_spelling = weighing.odds[sentences, :LINKS].argmax(axis=1) == SPELLING
-    jars = scales.gain_weights[tags, weighing.bins] > 0
+    sizes = ends - weighing.ends[sentences - 1] * (sentences > 0)  # with the closing BOUNDARY
+    starts, firsts = ends - sizes + 1, sizes.cumsum() - sizes
+    positions = np.arange(sizes.sum()) + (starts - firsts).repeat(sizes)
+    by_spelling = weighing.odds[sentences, SPELLING] > weighing.odds[sentences, ORDER]
+    jars = scales.gain_weights[tags[positions], weighing.bins[positions]] > 0
     jars[:-1] |= jars[1:]  # a word jars with the one before it
-    unknown = _span_marks(word_classes > KNOWN, starts, ends)
-    first, last = np.where(by_spelling, unknown, _span_marks(jars, starts, ends))
+    is_unknown = looks[sequence[positions], SPELLED] > KNOWN
+    marked = np.where(by_spelling.repeat(sizes), is_unknown, jars)
+    marked[firsts + sizes - 1] = False
+    first = np.minimum.reduceat(np.where(marked, positions, len(sequence)), firsts)
+    last = np.maximum.reduceat(marked * positions, firsts)
+    first, end = np.where(last > 0, [first, last + 1], [starts, ends])
     reasons = np.where(by_spelling, _UNKNOWN_WORDS, _WORD_ORDER)
-    return np.array([sentences, first, last, reasons, np.full_like(first, -1)]).T
-
-
-def _span_marks(
-    marked: NDArray[np.bool_], starts: NDArray[np.integer], ends: NDArray[np.integer]
-) -> NDArray[np.int64]:
-    """Narrow each range to its marked positions, if it has any. The result is [2, range]."""
-    marks = np.append(marked.nonzero()[0], len(marked))
-    first, after = marks.searchsorted(starts), marks.searchsorted(ends)
-    return np.where(first < after, [marks[first], marks[after - 1] + 1], [starts, ends])
+    return np.array([sentences, first, end, reasons, np.full_like(first, -1)]).T
 
 
 def in_order(*faults: NDArray[np.int64]) -> NDArray[np.int32]:

@@ -13,14 +13,24 @@ from .. import storage
 from ..errors import SpacyHmmError
 from ..ngram.model import NgramModel
 from ..ngram.vocabulary import UNKNOWN
-from ..storage import Stored, require
+from ..storage import Stored, pack_strings, require
 from . import faults, spelling
 from .evidence import LinkEvidence, SentenceEvidence
 from .faults import REASONS
-from .lexicon import HABITS
+from .lexicon import COMMON_WORD, HABITS
 from .preferences import RARITY, Findings, Preferences
 from .roles import FLAGS, Links, Role, RoleFinder
-from .scales import LINK_SCALE, LINKS, Scales, Weighing, untagged_scales
+from .scales import (
+    COMMON,
+    LINK_SCALE,
+    LINKS,
+    ORDER,
+    SPELLED,
+    SPELLING,
+    Scales,
+    Weighing,
+    untagged_scales,
+)
 
 __all__ = ["REASONS", "Judge", "Verdicts", "load_bundled"]
 
@@ -30,7 +40,7 @@ BUNDLED = Path(__file__).parents[1] / "data" / "en" / "checker"
 Rows = tuple[NDArray[Any], ...]
 
 _NO_LINKS = Links(np.empty((0, FLAGS + 1), np.int32), np.empty(0, np.float32))
-_NO_FINDINGS = Findings(*_NO_LINKS, *_NO_LINKS)
+_NO_FINDINGS = Findings(*_NO_LINKS, *_NO_LINKS, _NO_LINKS.sureness)
 
 
 class Verdicts(NamedTuple):
@@ -59,8 +69,7 @@ class Judge:
         require(stored.kind == KIND, f"they are {stored.kind} tables, not a checker's")
         self.stored = stored
         self.ngrams = NgramModel(stored.part("ngrams"))
-        self._letter_runs = np.unpackbits(stored.array("letter_runs", np.uint8)).view(bool)
-        require(len(self._letter_runs) == spelling.LETTER_RUNS, "the letter runs are misshapen")
+        self._letter_runs = frozenset(map(tuple, stored.strings("letter_runs")))
         self.untagged_scales = Scales(stored.part("untagged_scales"), tagged=False)
         self.knows_roles = "preferences" in stored.parts
         if self.knows_roles:
@@ -74,7 +83,7 @@ class Judge:
     @staticmethod
     def from_ngrams(ngrams: NgramModel) -> "Judge":
         """A judge of word order and spelling, in any language, with the default calibration."""
-        arrays = {"letter_runs": np.packbits(spelling.usual_letter_runs(ngrams))}
+        arrays = {"letter_runs": pack_strings(spelling.usual_letter_runs(ngrams))}
         parts = {"ngrams": ngrams.stored, "untagged_scales": untagged_scales(ngrams.order).stored}
         return Judge(Stored(KIND, {}, arrays, parts))
 
@@ -84,12 +93,15 @@ class Judge:
     def describe(self, words: Sequence[str], *, tagged: bool = True) -> Rows:
         """What the tables say of each normalised word. Less is needed if no tags will be given."""
         ids = self.ngrams.word_ids(words)
+        looks = np.zeros((len(words), 2), np.uint8)
         if not (tagged and self.knows_roles):
-            return ids, spelling.classify(words, ids != UNKNOWN, self._letter_runs)
+            looks[:, SPELLED] = spelling.classify(words, ids != UNKNOWN, self._letter_runs)
+            return ids, looks
         entries = self.preferences.lexicon.describe(words)
         is_known = (ids != UNKNOWN) | entries.any(axis=1)
-        spellings = spelling.classify(words, is_known, self._letter_runs)
-        return ids, spellings, entries, *self.roles.describe(words)
+        looks[:, SPELLED] = spelling.classify(words, is_known, self._letter_runs)
+        looks[:, COMMON] = entries[:, COMMON_WORD]
+        return ids, looks, entries, *self.roles.describe(words)
 
     def hear(
         self, sequence: NDArray[np.int32], rows: Rows, tags: NDArray[np.uint8] | None
@@ -104,9 +116,7 @@ class Judge:
             findings = self.preferences.examine(sequence, rows[2], tags, links, gains)
         else:
             raise SpacyHmmError('These tables hold only n-grams. Use method="ngram" with them.')
-        weighing = scales.weigh(
-            sequence, rows[1], tags, scores.log10, gains, links.table, findings.odds
-        )
+        weighing = scales.weigh(sequence, rows[1], tags, scores.log10, gains, links.table, findings)
         return Hearing(scales, weighing, tags, links, findings)
 
     def check(
@@ -127,9 +137,7 @@ class Judge:
             )
             flagged[found[0][:, faults.SENTENCE]] = False
         if len(rest := flagged.nonzero()[0]):
-            found.append(
-                faults.blame_stretches(weighing, scales, rows[1].take(sequence), tags, rest)
-            )
+            found.append(faults.blame_stretches(weighing, scales, sequence, rows[1], tags, rest))
         table = faults.in_order(*found) if found else faults.NO_FAULTS
         return Verdicts(weighing.plausibility, weighing.surprisal, table)
 
@@ -148,7 +156,8 @@ class Judge:
                 start + 1,
                 end,
                 float(weighing.plausibility[sentence]),
-                *alone[sentence],
+                alone[sentence][ORDER],
+                alone[sentence][SPELLING],
                 tuple(
                     self._explain_link(hearing, sentence, link)
                     for link in range(firsts[sentence], firsts[sentence + 1])

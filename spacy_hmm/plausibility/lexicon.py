@@ -35,8 +35,10 @@ UNIT, HABIT_UNIT = 127, 32
     IS_A,
     PREPOSITION,
     MAY_BE_FIRM,  # 1 for a noun that is also a name, such as "apple"
-) = range(9)
-ENTRY_WIDTH = 9
+    COMMON_WORD,  # its number among the commonest words, or 0
+) = range(10)
+ENTRY_WIDTH = 10
+COMMON_WORDS = 256
 # A verb's entry is its first slot. Its slots follow in the order of the first three roles.
 SLOTS_PER_VERB = 3
 
@@ -115,7 +117,7 @@ class Lexicon:
         self._admits_firms = self.slots[:, self.kinds.index(_FIRM)] > UNIT // 2
 
     def describe(self, words: Sequence[str]) -> NDArray[np.uint16]:
-        """Each word's entry [word, column]. A word that can be a name is listed with its capital."""
+        """Each word's entry [word, column]. A person's name is listed with its capital."""
         row_of = self._row_of.get
         rows = map(row_of, words, map(row_of, map(str.lower, words), repeat(0)))
         return self._entries.take(np.fromiter(rows, np.intp, len(words)), axis=0)

@@ -35,13 +35,16 @@ KIND = "preferences"
     PARTNER_RELATEDNESS,
     PARTNER_HABIT,  # HABIT of the partner in this slot
     SWAPPED_HABIT,  # HABIT of this noun in the partner's slot
+    PARTNER_ADMITTED,  # the partner's own ADMITTED, less 1
+    PARTNER_ANIMACY,  # -1 to 1, and 0 without a partner
+    PARTNER_FIT,  # HABIT of the partner in its own slot
     SURENESS,
     NEARNESS,
     HAS_MARKER,
     NOUN_GAIN,  # log10 of how much its context raises the noun's n-gram probability
     HEAD_GAIN,
-) = range(20)
-CLUE_COUNT = 20
+) = range(23)
+CLUE_COUNT = 23
 
 # The first row of each kind of context in the network's table of contexts.
 _FLAG_SETS = 2 * max(Flag).value
@@ -51,17 +54,24 @@ _NEXT_TAGS, _HEAD_TAGS, _AFTER_HEAD_TAGS, CONTEXT_COUNT = (
 )
 CONTEXTS_PER_LINK = 5
 HIDDEN_WIDTH = 32
+_OUTPUTS = CONTEXT_COUNT + CLUE_COUNT
+_FIXED_POINT = np.float32(1 << 18)
 MOST_LOG_ODDS = 30.0
 _MOST_EXPECTED_KINDS = 3
+_REACH = 3
+_PER_UNIT, _PER_LIFT, _PER_HABIT = (
+    np.float32(1 / unit) for unit in (UNIT**2, UNIT * LIFT_UNIT, HABIT_UNIT**2)
+)
 
 
 class Findings(NamedTuple):
-    """What was found of each link. Where its slot is 0, the rest is 0 and says nothing."""
+    """What was found of each link. Where its slot is 0, so are its odds: it is not judged."""
 
     pairs: NDArray[np.int32]  # [link, 2] its slot and its noun
     clues: NDArray[np.float32]  # [link, clue]
     contexts: NDArray[np.int32]  # [link, CONTEXTS_PER_LINK] rows of the table of contexts
     odds: NDArray[np.float32]  # [link] that the noun cannot fill the slot
+    unease: NDArray[np.float32]  # [link] how unusual it is there, which ranks sensible sentences
 
 
 @subkernel
@@ -85,27 +95,40 @@ def _compare_profiles(
     lifts: NDArray[np.int8],
     clues: NDArray[np.float32],
 ) -> None:
-    """Write the clues that are products of two profiles."""
+    """Write the clues that compare two profiles. Those of `_look_up` must be there already."""
     for link in range(len(links)):
         slot, noun = pairs[link, 0], pairs[link, 1]
-        if slot == 0:
-            continue
-        clues[link, ADMITTED] = math.sqrt(abs(_dot(slots, slot, nouns, noun, KINDS, HABITS))) / UNIT
+        admitted = abs(_dot(slots, slot, nouns, noun, KINDS, HABITS))
+        clues[link, ADMITTED] = math.sqrt(admitted * _PER_UNIT)
         lift = abs(_dot(lifts, slot, nouns, noun, KINDS, HABITS))
-        clues[link, LIFT] = math.sqrt(lift * (1 / UNIT / LIFT_UNIT))
-        clues[link, HABIT] = _dot(slots, slot, nouns, noun, HABITS, TOPIC) * HABIT_UNIT**-2.0
-        clues[link, RELATEDNESS] = _dot(slots, slot, nouns, noun, TOPIC, PROFILE_WIDTH) * UNIT**-2.0
-        partner = link - 1
-        if link == 0 or links[partner, HEAD] != links[link, HEAD]:
-            partner = link + 1
-        if partner < len(links) and links[partner, HEAD] == links[link, HEAD]:
-            rival_slot, rival = pairs[partner, 0], pairs[partner, 1]
-            relatedness = _dot(nouns, rival, nouns, noun, TOPIC, PROFILE_WIDTH)
-            clues[link, PARTNER_RELATEDNESS] = relatedness * UNIT**-2.0
-            habit = _dot(slots, slot, nouns, rival, HABITS, TOPIC)
-            clues[link, PARTNER_HABIT] = habit * HABIT_UNIT**-2.0
-            habit = _dot(slots, rival_slot, nouns, noun, HABITS, TOPIC)
-            clues[link, SWAPPED_HABIT] = habit * HABIT_UNIT**-2.0
+        clues[link, LIFT] = math.sqrt(lift * _PER_LIFT)
+        clues[link, HABIT] = _dot(slots, slot, nouns, noun, HABITS, TOPIC) * _PER_HABIT
+        clues[link, RELATEDNESS] = _dot(slots, slot, nouns, noun, TOPIC, PROFILE_WIDTH) * _PER_UNIT
+    for link in range(len(links)):
+        # Of the same head's other known nouns, the partner is the one with the earliest role.
+        partner = -1
+        for other in range(link - _REACH, link + _REACH + 1):
+            if 0 <= other < len(links) and links[other, HEAD] == links[link, HEAD]:
+                differs = pairs[other, 0] and links[other, ROLE] != links[link, ROLE]
+                if differs and (partner < 0 or links[other, ROLE] < links[partner, ROLE]):
+                    partner = other
+        if partner < 0:
+            continue
+        slot, noun, rival_slot, rival = (
+            pairs[link, 0],
+            pairs[link, 1],
+            pairs[partner, 0],
+            pairs[partner, 1],
+        )
+        relatedness = _dot(nouns, rival, nouns, noun, TOPIC, PROFILE_WIDTH)
+        clues[link, PARTNER_RELATEDNESS] = relatedness * _PER_UNIT
+        clues[link, PARTNER_HABIT] = _dot(slots, slot, nouns, rival, HABITS, TOPIC) * _PER_HABIT
+        clues[link, SWAPPED_HABIT] = (
+            _dot(slots, rival_slot, nouns, noun, HABITS, TOPIC) * _PER_HABIT
+        )
+        clues[link, PARTNER_ADMITTED] = clues[partner, ADMITTED] - 1
+        clues[link, PARTNER_ANIMACY] = 2 * clues[partner, ANIMACY] - 1
+        clues[link, PARTNER_FIT] = clues[partner, HABIT]
 
 
 @kernel
@@ -143,12 +166,12 @@ def _weigh(
     weights: NDArray[np.float32],
     clues: NDArray[np.float32],
     contexts: NDArray[np.int32],
-    hidden: NDArray[np.float32],
     odds: NDArray[np.float32],
+    unease: NDArray[np.float32],
 ) -> None:
     """Add the clues from the sentence, and run the network.
 
-    weights: [row, hidden unit] a row for each context, then for each clue, then for the output.
+    weights: [row, hidden unit] a row for each context, then for each clue, then for each output.
     """
     for link in range(len(links)):
         if pairs[link, 0] == 0:
@@ -163,17 +186,19 @@ def _weigh(
         contexts[link, 2] = _NEXT_TAGS + tags[noun + 1]
         contexts[link, 3] = _HEAD_TAGS + tags[head]
         contexts[link, 4] = _AFTER_HEAD_TAGS + tags[head + 1]
-        for unit in range(HIDDEN_WIDTH):
+        # Unlike sums of floats, sums of integers may be reordered, and so get vector instructions.
+        log_odds = slight = np.int32(0)
+        for unit in range(weights.shape[1]):
             total = np.float32(0)
             for context in range(CONTEXTS_PER_LINK):
                 total += weights[np.uint32(contexts[link, context]), unit]
             for clue in range(CLUE_COUNT):
                 total += clues[link, clue] * weights[CONTEXT_COUNT + clue, unit]
-            hidden[unit] = total * (total > 0) * weights[CONTEXT_COUNT + CLUE_COUNT, unit]
-        log_odds = np.float32(0)
-        for unit in range(HIDDEN_WIDTH):
-            log_odds += hidden[unit]
-        odds[link] = math.exp(log_odds) if log_odds < MOST_LOG_ODDS else math.exp(MOST_LOG_ODDS)
+            total = total * _FIXED_POINT if total > 0 else np.float32(0)
+            log_odds = np.int32(log_odds + np.int32(total * weights[_OUTPUTS, unit]))
+            slight = np.int32(slight + np.int32(total * weights[_OUTPUTS + 1, unit]))
+        odds[link] = math.exp(min(float(log_odds / _FIXED_POINT), MOST_LOG_ODDS))
+        unease[link] = slight / _FIXED_POINT
 
 
 class Preferences:
@@ -184,7 +209,7 @@ class Preferences:
         self.tallies = tallies = Tallies(stored.part("tallies"), lexicon)
         self.weights = stored.array("weights", np.float32, 2)
         require(
-            self.weights.shape == (CONTEXT_COUNT + CLUE_COUNT + 1, HIDDEN_WIDTH)
+            self.weights.shape == (CONTEXT_COUNT + CLUE_COUNT + 2, HIDDEN_WIDTH)
             and (np.abs(self.weights) < 1e6).all(),
             "the network has the wrong shape or weights out of range",
         )
@@ -210,12 +235,11 @@ class Preferences:
         pairs = lexicon.resolve(sequence, entries, tags, table)
         clues = np.zeros((len(table), CLUE_COUNT), np.float32)
         contexts = np.zeros((len(table), CONTEXTS_PER_LINK), np.int32)
-        odds = np.zeros(len(table), np.float32)
-        _compare_profiles(pairs, table, lexicon.slots, lexicon.nouns, tallies.lifts, clues)
+        odds, unease = np.zeros(len(table), np.float32), np.zeros(len(table), np.float32)
         _look_up(pairs, tallies.starts, tallies.nouns, tallies.counts, *self._facts, clues)
-        hidden = np.empty(HIDDEN_WIDTH, np.float32)
-        _weigh(pairs, table, sureness, tags, gains, self.weights, clues, contexts, hidden, odds)
-        return Findings(pairs, clues, contexts, odds)
+        _compare_profiles(pairs, table, lexicon.slots, lexicon.nouns, tallies.lifts, clues)
+        _weigh(pairs, table, sureness, tags, gains, self.weights, clues, contexts, odds, unease)
+        return Findings(pairs, clues, contexts, odds, unease)
 
     def expected_kinds(self, slot: int) -> tuple[str, ...]:
         """The commonest kinds of noun in a slot, among those that its label admits."""

@@ -26,7 +26,8 @@ _HELD_OUT_SHARE = 0.15
 _FEWEST_HELD_OUT = 50
 _MOST_SPELLING_LOG_ODDS = -1.0
 # A calibration is pulled towards the one before, so that a few labels cannot derail it.
-_PULL = np.array([1.0, 0.05])
+_PULL, _PULL_WITH_SLOPE_FIXED = np.array([[1.0, 0.05], [1e12, 0.05]])
+_NEWTON_STEPS = 20
 _SLOPES = (0.05, 20.0)
 _LARGEST_OFFSET = 100.0
 
@@ -84,26 +85,39 @@ def log_odds(judge: Judge, text: TaggedText) -> NDArray[np.float64]:
     return np.asarray(np.log(odds_by_cause(judge, text).sum(axis=1)))
 
 
-def fit_calibration(
-    scales: Scales, evidence: NDArray[np.float64], is_plausible: NDArray[np.bool_]
-) -> Scales:
-    """Refit the slope and the offset: a logistic regression on the log-odds, by damped Newton steps."""
-    inputs = np.column_stack([evidence, np.ones(len(evidence))])
-    before = scales.terms[[SLOPE, OFFSET]].astype(float)
+def _fit_logistic(
+    inputs: NDArray[np.float64],
+    is_plausible: NDArray[np.bool_],
+    before: NDArray[np.float64],
+    pull: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """Logistic regression with a Gaussian prior around `before`, by damped Newton steps."""
 
     def loss(terms: NDArray[np.float64]) -> float:
         margins = np.where(is_plausible, 1, -1) * (inputs @ terms)
-        return float(np.logaddexp(0, margins).sum() + _PULL @ (terms - before) ** 2 / 2)
+        return float(np.logaddexp(0, margins).sum() + pull @ (terms - before) ** 2 / 2)
 
     terms = before
-    for _ in range(30):
+    for _ in range(_NEWTON_STEPS):
         predicted = (1 + np.tanh(inputs @ terms / 2)) / 2
-        gradient = inputs.T @ (predicted - ~is_plausible) + _PULL * (terms - before)
-        curvature = (inputs.T * predicted * (1 - predicted)) @ inputs + np.diag(_PULL)
+        gradient = inputs.T @ (predicted - ~is_plausible) + pull * (terms - before)
+        curvature = (inputs.T * predicted * (1 - predicted)) @ inputs + np.diag(pull)
         step = np.linalg.solve(curvature, gradient)
         terms = min((terms - step / 4**damping for damping in range(8)), key=loss)
-    slope, offset = terms[0].clip(*_SLOPES), terms[1].clip(-_LARGEST_OFFSET, _LARGEST_OFFSET)
-    return scales.with_terms({SLOPE: slope, OFFSET: offset})
+    return terms
+
+
+def fit_calibration(
+    scales: Scales, evidence: NDArray[np.float64], is_plausible: NDArray[np.bool_]
+) -> Scales:
+    """Refit the slope and the offset of the log-odds. The order of any two scores stays."""
+    inputs = np.column_stack([evidence, np.ones(len(evidence))])
+    before = scales.terms[[SLOPE, OFFSET]].astype(float)
+    slope, offset = _fit_logistic(inputs, is_plausible, before, _PULL)
+    if not _SLOPES[0] <= slope <= _SLOPES[1]:
+        before[0] = slope = np.clip(slope, *_SLOPES)
+        offset = _fit_logistic(inputs, is_plausible, before, _PULL_WITH_SLOPE_FIXED)[1]
+    return scales.with_terms({SLOPE: slope, OFFSET: offset.clip(-_LARGEST_OFFSET, _LARGEST_OFFSET)})
 
 
 def calibrate_on_real_text(

@@ -10,10 +10,10 @@ from ..hmm.tagging import TagModel
 from ..ngram.building import from_sequences
 from ..ngram.model import NgramModel
 from ..plausibility.judge import Judge
-from ..plausibility.lexicon import Lexicon
+from ..plausibility.lexicon import COMMON_WORDS, Lexicon
 from ..plausibility.preferences import CLUE_COUNT, CONTEXT_COUNT, HIDDEN_WIDTH, Preferences
 from ..plausibility.roles import PENN_TAGS, RoleFinder
-from ..plausibility.scales import GAIN_BINS, Scales
+from ..plausibility.scales import GAIN_BINS, ORDER, ORDER_BIAS, Scales
 from ..plausibility.tallies import PairCounter, Tallies
 from ..plausibility.training import (
     OWN_PAIR_WEIGHT,
@@ -21,22 +21,24 @@ from ..plausibility.training import (
     calibrate_on_real_text,
     count_pairs,
     log_odds,
+    odds_by_cause,
 )
-from .checker_corruption import clashes, lengths, salad, select
+from .checker_corruption import bare_clauses, clashes, lengths, other_objects, salad, select
 from .checker_habits import learn_habits
 from .checker_lexicon import draft_lexicon
-from .checker_text import Sources, join, read_sources, stretch, tag
-from .checker_weights import Observed, fit_links, fit_order
+from .checker_text import Sources, join, read_sources, stretch, tag, tag_words
+from .checker_weights import Observed, Trials, fit_links, fit_order
 from .checker_words import WordVectors
 
-_NGRAM_BYTES = 10_500_000
-_MOST_PAIRS = 1_000_000
+_NGRAM_BYTES = 9_500_000
+_LEAST_COUNTS = (1, 1, 25)  # word order is judged mostly by bigrams
+_MOST_PAIRS = 950_000
 # The share of the development treebank's sentences of _LONG words or more that may be flagged.
 _FALSE_ALARMS, _LONG = 0.04, 8
 _SHORTEST_SALAD = 5
-# How many spoiled copies are made of each text, which is also its weight.
-_HELD_OUT_COPIES, _TREEBANK_COPIES, _SENSIBLE_COPIES = 2, 8, 5
-_COMVE_WEIGHT = 3.0
+_COMVE_COPIES = 5
+# The share of shuffled sentences of _LONG words or more that must be flagged.
+_SALAD_CAUGHT = 0.915
 
 
 def count_texts(
@@ -59,9 +61,13 @@ def unweighted(ngrams: NgramModel, roles: RoleFinder, lexicon: Lexicon, tallies:
     """A judge that gathers evidence, but cannot yet weigh it."""
     judge = Judge.from_ngrams(ngrams)
     tags, plain = len(PENN_TAGS), judge.untagged_scales
-    weights = np.zeros((CONTEXT_COUNT + CLUE_COUNT + 1, HIDDEN_WIDTH), np.float32)
+    weights = np.zeros((CONTEXT_COUNT + CLUE_COUNT + 2, HIDDEN_WIDTH), np.float32)
     scales = Scales.assemble(
-        np.zeros((tags, GAIN_BINS)), np.zeros((tags,) * 3), plain.spelling_weights, plain.terms
+        np.zeros((tags, GAIN_BINS)),
+        np.zeros((tags,) * 3),
+        np.zeros((2, COMMON_WORDS, tags)),
+        plain.spelling_weights,
+        plain.terms,
     )
     preferences = Preferences.assemble(lexicon, tallies, weights)
     return judge.with_parts(
@@ -94,50 +100,79 @@ def order_trials(
     for hearer, text in (
         (judge, sources.held_out),
         (judge, everyday),
+        (judge, sources.treebank),
+        (judge, sources.treebank),
         (judge, as_transcript(tagger, everyday)),
         (novice, sources.treebank),
     ):
         long = select(text.sequence, lengths(text.sequence) >= _SHORTEST_SALAD)
         yield hearer, text, False
-        yield hearer, tag(tagger, text.words, salad(long, random)), True
+        yield hearer, tag(tagger, text.words, salad(text.words, long, random)), True
 
 
-def link_trials(
-    judge: Judge, novice: Judge, tagger: TagModel, sources: Sources
-) -> tuple[Observed, NDArray[np.int64], NDArray[np.float64]]:
-    """Sentences, the pairs of them that are a real one and its spoiled copy, and their weights."""
+def link_trials(judge: Judge, novice: Judge, tagger: TagModel, sources: Sources) -> Trials:
     random = np.random.default_rng(0)
+    everyday = join([sources.treebank, sources.sensible])
+    unseen = join([sources.held_out, everyday])
+    bare, of_people = (
+        tag_words(tagger, bare_clauses(judge, unseen, random, recast=recast))
+        for recast in (True, False)
+    )
     parts = [Observed.of(judge, sources.sensible), Observed.of(judge, sources.senseless)]
     count = 2 * len(parts[0].link_counts)
-    pairs = [np.arange(count).reshape(2, -1).T]
-    for hearer, text, copies in (
-        (judge, sources.held_out, _HELD_OUT_COPIES),
-        (judge, sources.treebank, _TREEBANK_COPIES),
-        (judge, sources.sensible, _SENSIBLE_COPIES),
-        (novice, join([sources.treebank, sources.sensible]), 2),
+    pairs = [np.arange(count).reshape(2, -1).T.repeat(_COMVE_COPIES, axis=0)]
+    absurdity = [np.zeros(len(pairs[0]))]  # most of these pairs turn on knowledge of the world
+    # The number of copies is also the weight of each text.
+    for hearer, text, spoil, copies in (
+        (judge, sources.held_out, clashes, 2),
+        (judge, sources.treebank, clashes, 8),
+        (judge, sources.sensible, clashes, 5),
+        (judge, bare, clashes, 3),
+        (judge, of_people, other_objects, 20),
+        (novice, everyday, clashes, 2),
     ):
         parts.append(Observed.of(hearer, text))
-        originals = count + np.arange(len(parts[-1].link_counts))
-        count += len(originals)
+        first, count = count, count + len(parts[-1].link_counts)
         for _ in range(copies):
-            spoiled, is_spoiled = clashes(judge, text, random)
-            parts.append(Observed.of(hearer, tag(tagger, text.words, select(spoiled, is_spoiled))))
-            pairs.append(
-                np.column_stack([originals[is_spoiled], count + np.arange(is_spoiled.sum())])
-            )
-            count += len(pairs[-1])
-    importance = np.ones(sum(map(len, pairs)))
-    importance[: len(pairs[0])] = _COMVE_WEIGHT
-    return Observed.join(parts), np.concatenate(pairs), importance
+            spoiled = spoil(judge, text, random)
+            parts.append(Observed.of(hearer, tag(tagger, text.words, spoiled.sequence)))
+            copied = count + np.arange(len(spoiled.originals))
+            pairs.append(np.column_stack([first + spoiled.originals, copied]))
+            absurdity.append(spoiled.absurdity)
+            count += len(copied)
+    return Trials(Observed.join(parts), np.concatenate(pairs), np.concatenate(absurdity))
 
 
 def calibrate(judge: Judge, tagger: TagModel, text: TaggedText) -> Judge:
-    """Set the probability on real text that nothing was trained on, against spoiled copies."""
-    spoiled, is_spoiled = clashes(judge, text, np.random.default_rng(0))
-    corrupted = log_odds(judge, tag(tagger, text.words, select(spoiled, is_spoiled)))
-    real = log_odds(judge, text)
-    strictest = float(np.quantile(real[lengths(text.sequence) > _LONG], 1 - _FALSE_ALARMS))
-    scales = calibrate_on_real_text(judge.tagged_scales, real[is_spoiled], corrupted, strictest)
+    """Set the probability on real text that nothing was trained on, against spoiled copies.
+
+    Word order gets just as much weight as it needs, which leaves most false alarms to the links.
+    """
+    random = np.random.default_rng(0)
+    is_long = lengths(text.sequence) > _LONG
+    salads = join(
+        tag(tagger, text.words, salad(text.words, select(text.sequence, is_long), random))
+        for _ in range(4)
+    )
+    real, shuffled = odds_by_cause(judge, text), odds_by_cause(judge, salads)
+    for order_shift in np.arange(-4, 4, 0.05):
+        factors = np.exp(order_shift * (np.arange(real.shape[1]) == ORDER))
+        evidence = np.log(real @ factors)
+        strictest = max(
+            float(np.quantile(each, 1 - _FALSE_ALARMS)) for each in (evidence, evidence[is_long])
+        )
+        if np.mean(np.log(shuffled @ factors) > strictest) >= _SALAD_CAUGHT:
+            break
+    scales = judge.tagged_scales
+    scales = scales.with_terms({ORDER_BIAS: scales.terms[ORDER_BIAS] + order_shift})
+    judge = judge.with_parts(tagged_scales=scales.stored)
+
+    spoiled = clashes(judge, text, random)
+    is_absurd = spoiled.absurdity > 0.5
+    corrupted = log_odds(judge, tag(tagger, text.words, spoiled.sequence))[is_absurd]
+    scales = calibrate_on_real_text(
+        scales, evidence[spoiled.originals[is_absurd]], corrupted, strictest
+    )
     return judge.with_parts(tagged_scales=scales.stored)
 
 
@@ -154,7 +189,9 @@ def build_checker(
     """The checker for text that `tagger` has tagged. It needs en_core_web_lg for its vectors."""
     sources = read_sources(tagger, corpus, treebank_train, treebank_dev, comve_train)
     shards = ((text.words, text.sequence) for text in sources.corpus)
-    ngrams = from_sequences(shards, lowercase=True, max_bytes=_NGRAM_BYTES)
+    ngrams = from_sequences(
+        shards, lowercase=True, min_counts=_LEAST_COUNTS, max_bytes=_NGRAM_BYTES
+    )
     vectors = WordVectors()
     draft = draft_lexicon(sources.corpus, roles, wordnet, vectors)
     counted = count_texts(sources.corpus, draft.lexicon, roles)
@@ -163,7 +200,8 @@ def build_checker(
     judge = unweighted(ngrams, roles, lexicon, prune(*counted, lexicon))
     novice = novice_of(judge, sources)
     scales = fit_order(judge.tagged_scales, list(order_trials(judge, novice, tagger, sources)))
-    weights, scales = fit_links(scales, *link_trials(judge, novice, tagger, sources))
+    judge, novice = (each.with_parts(tagged_scales=scales.stored) for each in (judge, novice))
+    weights, scales = fit_links(scales, link_trials(judge, novice, tagger, sources))
 
     # The weights are fitted, so the text that had to be new to the counts can now join them.
     counter = judge.preferences.tallies.counter()

@@ -21,10 +21,6 @@ from .wordnet import ADJECTIVE, NOUN, VERB, WordNet
 
 _LEAST_NOUN_COUNT, _LEAST_VERB_COUNT, _LEAST_ADJECTIVE_COUNT = 3, 10, 10
 _LEAST_PREPOSITION_COUNT = 40
-_PREPOSITIONS = (
-    "- in on at to with from for by into onto of about over under through across against behind "
-    "around along toward towards inside"
-).split()
 # The noun that stands for any person who is named or referred to.
 _SOMEBODY = 1
 # A noun with its capital is taken for a name too if it is one in this share of its uses.
@@ -122,7 +118,7 @@ class _Entries(defaultdict[str, NDArray[np.uint16]]):
         """At the start of a sentence a capital says nothing, so "Stone" can be a stone."""
         for form, entry in list(self.items()):
             as_name, as_noun = usage.names[form.title()], usage.nouns[form]
-            if as_name <= 3 * as_noun or not as_name:
+            if as_name <= 3 * as_noun and entry[layout.NOUN] != _SOMEBODY:
                 entry[layout.OPENING_NOUN] = entry[layout.NOUN]
                 entry[layout.MAY_BE_FIRM] = as_name > _OFTEN_A_NAME * as_noun
         for name in sorted(people):
@@ -133,7 +129,7 @@ class _Entries(defaultdict[str, NDArray[np.uint16]]):
 def draft_lexicon(
     texts: Sequence[TaggedText], roles: RoleFinder, wordnet_folder: Path, vectors: WordVectors
 ) -> Draft:
-    usage = Usage.count(texts)
+    usage = Usage.of(texts)
     noun_net, verb_net, adjective_net = (
         WordNet(wordnet_folder, part) for part in (NOUN, VERB, ADJECTIVE)
     )
@@ -142,6 +138,7 @@ def draft_lexicon(
     nouns = words.forms_of_lemmas(
         noun_net, usage.nouns, vectors, _LEAST_NOUN_COUNT, knowledge.everyday_nouns(noun_net)
     )
+    nouns |= words.unlisted_nouns([noun_net, verb_net, adjective_net], usage.nouns, vectors)
     verbs = words.forms_of_lemmas(
         verb_net, usage.verbs, vectors, _LEAST_VERB_COUNT, set(verb_labels[Role.SUBJECT])
     )
@@ -156,9 +153,9 @@ def draft_lexicon(
     kinds = words.kinds_of_nouns(noun_net, list(nouns), senses, noun_vectors[2:])
     kinds = np.vstack([kinds_named(""), kinds_named("person"), kinds])
     entries = _Entries()
-    entries.offer(knowledge.read_lists("names.txt")["pronouns"], layout.NOUN, _SOMEBODY)
+    entries.offer(knowledge.read_lists("words.txt")["pronouns"], layout.NOUN, _SOMEBODY)
     entries.add_lemmas(nouns, range(2, len(noun_words)), layout.NOUN, layout.NOUN)
-    for word in knowledge.read_lists("names.txt")["vague"]:
+    for word in knowledge.read_lists("words.txt")["vague"]:
         entries[word][layout.NOUN] = 0
 
     # A verb's slots are found by division, so row 0 takes the place of a whole verb.
@@ -184,8 +181,9 @@ def draft_lexicon(
     verb_of = {form: slots[entry[layout.INFLECTED_VERB]].head for form, entry in entries.items()}
     counts = _count_prepositions(texts, roles, verb_of)
     labels = knowledge.read_labels("prepositions.txt")
-    preposition_slots = np.zeros((len(verbs) + 1, len(_PREPOSITIONS)), np.uint16)
-    for column, marker in enumerate(_PREPOSITIONS[1:], 1):
+    markers = knowledge.read_lists("words.txt")["prepositions"]
+    preposition_slots = np.zeros((len(verbs) + 1, len(markers) + 1), np.uint16)
+    for column, marker in enumerate(markers, 1):
         entries.offer([marker], layout.PREPOSITION, column)
         for row, verb in enumerate(verbs, 1):
             key = f"{verb}+{marker}"
@@ -193,6 +191,8 @@ def draft_lexicon(
                 preposition_slots[row, column] = len(slots)
                 admitted = labels.get(key, anything)
                 slots.append(Slot(verb, Role.PREPOSITIONAL_OBJECT, marker, admitted, key in labels))
+    for number, word in enumerate(words.commonest_words(texts, layout.COMMON_WORDS - 1), 1):
+        entries.offer([word], layout.COMMON_WORD, number)
     entries.add_names(usage, words.names_of_people(usage, vectors))
 
     admitted = np.array([slot.admitted for slot in slots])

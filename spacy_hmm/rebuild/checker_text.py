@@ -57,11 +57,15 @@ def stretch(text: TaggedText, start: float, end: float) -> TaggedText:
     return TaggedText(text.words, text.sequence[span], np.asarray(text.tags)[span])
 
 
+def tag_words(tagger: TagModel, sentences: Iterable[Sequence[str]]) -> TaggedText:
+    return join(tag(tagger, *shard) for shard in as_sequences(sentences))
+
+
 def tag_sentences(tagger: TagModel, sentences: Iterable[str]) -> TaggedText:
     """Each string as one sentence."""
     tokenizer = spacy.blank("en").tokenizer
     tokens = (normalise(t.text for t in tokenizer(text) if not t.is_space) for text in sentences)
-    return join(tag(tagger, *shard) for shard in as_sequences(tokens))
+    return tag_words(tagger, tokens)
 
 
 def read_sources(

@@ -1,5 +1,6 @@
 """Fits the checker's weights to real sentences and spoiled copies of them."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,22 +13,33 @@ from torch.nn.functional import softplus
 
 from ..plausibility import scales as terms_of
 from ..plausibility.judge import Judge
-from ..plausibility.preferences import CLUE_COUNT, CONTEXT_COUNT, HIDDEN_WIDTH
+from ..plausibility.lexicon import COMMON_WORDS
+from ..plausibility.preferences import CLUE_COUNT, CONTEXT_COUNT, HIDDEN_WIDTH, MOST_LOG_ODDS
 from ..plausibility.roles import PENN_TAGS
-from ..plausibility.scales import GAIN_BINS, MOST_GAIN, NEUTRAL_LINKS, NEUTRAL_POSITIONS, Scales
+from ..plausibility.scales import (
+    COMMON,
+    GAIN_BINS,
+    LINKS,
+    MOST_GAIN,
+    NEUTRAL_LINKS,
+    NEUTRAL_POSITIONS,
+    Scales,
+)
 from ..plausibility.training import TaggedText
 from ..words import BOUNDARY
 from .checker_fitting import fit_logistic
 
 _TAGS = len(PENN_TAGS)
+_ORDER_TABLES = [(_TAGS, GAIN_BINS), (_TAGS, _TAGS, _TAGS), (2, COMMON_WORDS, _TAGS)]
+_FIRST_CELLS = np.cumsum([0, *map(math.prod, _ORDER_TABLES)])
 _KNOTS = 13
+_FRAGMENT_POWER = 4.0
 _ORDER_PENALTY = 0.01
-# Salad is rarer than a clash of two words.
-_SALAD_LOG_PRIOR = -1.5
 _STEPS, _PAIRS_PER_STEP = 3000, 512
-# The share of spoiled copies that are really nonsense.
-_NONSENSE_SHARE = 0.7
-_RANKING_WEIGHT = 0.3
+_LEAST_ABSURDITY = 0.1
+# The threshold lies where few real sentences are flagged, so that is where to be exact.
+_REAL_WEIGHT = 2.0
+_RANKING_WEIGHT = 0.5
 
 
 class Observed(NamedTuple):
@@ -37,6 +49,7 @@ class Observed(NamedTuple):
     contexts: NDArray[np.int32]  # [link, context]
     link_counts: NDArray[np.int64]  # [sentence]
     wording: NDArray[np.float64]  # [sentence, 2] mean gain and mean log10 of the known words
+    other_odds: NDArray[np.float64]  # [sentence] against its order and its spelling
 
     @staticmethod
     def of(judge: Judge, text: TaggedText) -> "Observed":
@@ -53,7 +66,11 @@ class Observed(NamedTuple):
         )
         counts = np.bincount(sentences, minlength=len(starts))
         return Observed(
-            findings.clues[judged], findings.contexts[judged], counts, sums[:, :2] / sums[:, 2:]
+            findings.clues[judged],
+            findings.contexts[judged],
+            counts,
+            sums[:, :2] / sums[:, 2:],
+            weighing.odds[:, :LINKS].sum(axis=1),
         )
 
     @staticmethod
@@ -61,19 +78,35 @@ class Observed(NamedTuple):
         return Observed(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+class Trials(NamedTuple):
+    observed: Observed
+    pairs: NDArray[np.int64]  # [pair, 2] a real sentence and a worse one
+    absurdity: NDArray[np.float64]  # [pair] how likely it is that the worse one is nonsense
+
+
 def _order_cells(judge: Judge, text: TaggedText) -> sparse.csr_matrix:
-    """[sentence, cell] the share of each cell of the gain and tag tables in the sentence's mean."""
-    hearing = judge.hear(text.sequence, judge.describe(text.words), text.tags)
-    tags, ends = hearing.tags.astype(int), hearing.weighing.ends
+    """[sentence, cell] the share of each cell of the _ORDER_TABLES in the sentence's mean."""
+    rows = judge.describe(text.words)
+    hearing = judge.hear(text.sequence, rows, text.tags)
+    tags, ends, common = hearing.tags, hearing.weighing.ends, rows[1][text.sequence, COMMON]
+    last = np.roll(tags, 1)
     before = np.roll(tags, 2) * (np.roll(text.sequence, 1) != BOUNDARY)
-    trigrams = (before * _TAGS + np.roll(tags, 1)) * _TAGS + tags
+    lookups = [
+        (0, (tags, hearing.weighing.bins)),
+        (1, (before, last, tags)),
+        (2, (0, np.roll(common, 1), tags)),
+        (2, (1, common, last)),
+    ]
     cells = np.column_stack(
-        [tags * GAIN_BINS + hearing.weighing.bins, _TAGS * GAIN_BINS + trigrams]
-    )[1:]
+        [
+            _FIRST_CELLS[table] + np.ravel_multi_index(at, _ORDER_TABLES[table])
+            for table, at in lookups
+        ]
+    )
     sizes = np.diff(ends, prepend=0)
-    shares = np.repeat(1 / (sizes + NEUTRAL_POSITIONS), 2 * sizes)
-    shape = len(ends), _TAGS * GAIN_BINS + _TAGS**3
-    return sparse.csr_matrix((shares, cells.ravel(), 2 * np.append(0, ends)), shape)
+    shares = np.repeat(1 / (sizes + NEUTRAL_POSITIONS), len(lookups) * sizes)
+    firsts = len(lookups) * np.append(0, ends)
+    return sparse.csr_matrix((shares, cells[1:].ravel(), firsts), (len(ends), _FIRST_CELLS[-1]))
 
 
 def _order_basis() -> sparse.csr_matrix:
@@ -85,7 +118,8 @@ def _order_basis() -> sparse.csr_matrix:
     any_tag, each_tag = np.ones((_TAGS, 1)), sparse.eye(_TAGS)
     gains = [sparse.kron(3 * any_tag, curves), sparse.kron(each_tag, curves)]
     tags = [sparse.kron(any_tag, sparse.eye(_TAGS**2)), sparse.eye(_TAGS**3)]
-    return sparse.block_diag([sparse.hstack(gains), sparse.hstack(tags)], "csr")
+    words = sparse.eye(2 * COMMON_WORDS * _TAGS)
+    return sparse.block_diag([sparse.hstack(gains), sparse.hstack(tags), words], "csr")
 
 
 def fit_order(scales: Scales, trials: Sequence[tuple[Judge, TaggedText, bool]]) -> Scales:
@@ -93,21 +127,18 @@ def fit_order(scales: Scales, trials: Sequence[tuple[Judge, TaggedText, bool]]) 
     parts = [_order_cells(judge, text) for judge, text, _ in trials]
     is_salad = np.repeat([trial[2] for trial in trials], [part.shape[0] for part in parts])
     cells, basis = sparse.vstack(parts, "csr"), _order_basis()
-    neutral_share = 1 - np.asarray(cells.sum(axis=1)) / 2
+    neutral_share = 1 - np.asarray(cells[:, : _FIRST_CELLS[1]].sum(axis=1))
     # Large, so that the penalty leaves these two alone.
     free = 10 * np.column_stack([neutral_share, np.ones(len(is_salad))])
     inputs = sparse.hstack([cells @ basis, free], "csr")
     weights = fit_logistic(inputs, is_salad, _ORDER_PENALTY)
-    gain_weights, tag_weights = np.split(basis @ weights[:-2], [_TAGS * GAIN_BINS])
-    return Scales.assemble(
-        gain_weights.reshape(_TAGS, GAIN_BINS),
-        tag_weights.reshape(_TAGS, _TAGS, _TAGS),
-        scales.spelling_weights,
-        scales.terms,
-    ).with_terms(
+    tables = np.split(basis @ weights[:-2], _FIRST_CELLS[1:-1])
+    gains, tags, words = map(np.reshape, tables, _ORDER_TABLES)
+    return Scales.assemble(gains, tags, words, scales.spelling_weights, scales.terms).with_terms(
         {
+            terms_of.FRAGMENT_POWER: _FRAGMENT_POWER,
             terms_of.NEUTRAL_ORDER: 10 * weights[-2],
-            terms_of.ORDER_BIAS: 10 * weights[-1] + _SALAD_LOG_PRIOR,
+            terms_of.ORDER_BIAS: 10 * weights[-1],
         }
     )
 
@@ -124,12 +155,12 @@ class _Network(nn.Module):  # type: ignore[misc]
         self.contexts = nn.EmbeddingBag(CONTEXT_COUNT, HIDDEN_WIDTH, mode="sum")
         nn.init.zeros_(self.contexts.weight)
         self.clues = nn.Linear(CLUE_COUNT, HIDDEN_WIDTH)
-        self.output = nn.Linear(HIDDEN_WIDTH, 1, bias=False)
+        self.output = nn.Linear(HIDDEN_WIDTH, 2, bias=False)
         self.wording = nn.Parameter(torch.zeros(2))
         self.neutral = nn.Parameter(torch.tensor(-3.0))
 
     def forward(self, sentences: NDArray[np.int64]) -> torch.Tensor:
-        """Each sentence's log-odds of a clash."""
+        """Each sentence's log-odds of being nonsense."""
         observed = self.observed
         counts = observed.link_counts[sentences]
         owners = np.repeat(np.arange(len(sentences)), counts)
@@ -138,11 +169,14 @@ class _Network(nn.Module):  # type: ignore[misc]
         )
         clues = torch.from_numpy((observed.clues[links] - self.centre) / self.spread)
         hidden = self.clues(clues) + self.contexts(torch.from_numpy(observed.contexts[links]))
-        odds = self.output(hidden.relu())[:, 0].clamp(max=30).exp()
-        totals = torch.zeros(len(sentences)).index_add(0, torch.from_numpy(owners), odds)
+        log_odds, unease = self.output(hidden.relu()).T
+        parts = torch.stack([log_odds.clamp(max=MOST_LOG_ODDS).exp(), unease])
+        totals = torch.zeros(2, len(sentences)).index_add(1, torch.from_numpy(owners), parts)
         wording = torch.from_numpy(observed.wording[sentences] - self.usual_wording).float()
-        means = (totals + self.neutral.exp()) / torch.from_numpy(counts + NEUTRAL_LINKS)
-        return means.log() + wording @ self.wording
+        judged = torch.from_numpy(counts + NEUTRAL_LINKS)
+        clash = ((totals[0] + self.neutral.exp()) / judged).log()
+        clash = clash + totals[1] / judged + wording @ self.wording
+        return clash.logaddexp(torch.from_numpy(observed.other_odds[sentences]).log().float())
 
     def export(self, scales: Scales) -> tuple[NDArray[np.float32], Scales]:
         """The weights on unscaled inputs."""
@@ -161,23 +195,21 @@ class _Network(nn.Module):  # type: ignore[misc]
         )
 
 
-def fit_links(
-    scales: Scales, observed: Observed, pairs: NDArray[np.int64], importance: NDArray[np.float64]
-) -> tuple[NDArray[np.float32], Scales]:
-    """Train the network on pairs [pair, 2] of a real sentence and a spoiled one."""
+def fit_links(scales: Scales, trials: Trials) -> tuple[NDArray[np.float32], Scales]:
+    """Train the network to rank every pair, and to tell real sentences from absurd ones."""
     torch.manual_seed(0)
     random = np.random.default_rng(0)
-    network = _Network(observed)
+    network = _Network(trials.observed)
+    importance = torch.from_numpy(trials.absurdity.clip(min=_LEAST_ABSURDITY)).float()
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.015, _STEPS, pct_start=0.1)
-    for batch in random.choice(pairs, (_STEPS, _PAIRS_PER_STEP), p=importance / importance.sum()):
-        log_odds = network(batch.ravel()).view(-1, 2)
-        # A spoiled copy that still makes sense looks like real text.
-        real, spoiled = (_NONSENSE_SHARE * log_odds.exp() + 1 - _NONSENSE_SHARE).log().T
-        ranking = softplus(log_odds[:, 0] - log_odds[:, 1])
-        loss = (softplus(real) + softplus(-spoiled) + _RANKING_WEIGHT * ranking).mean()
+    for batch in random.integers(len(trials.pairs), size=(_STEPS, _PAIRS_PER_STEP)):
+        real, worse = network(trials.pairs[batch].ravel()).view(-1, 2).T
+        verdicts = _REAL_WEIGHT * softplus(real) + importance[batch] * softplus(-worse)
+        loss = (verdicts + _RANKING_WEIGHT * softplus(real - worse)).mean()
         optimiser.zero_grad()
         loss.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()
     return network.export(scales)

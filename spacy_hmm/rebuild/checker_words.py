@@ -1,5 +1,6 @@
 """Chooses the words of the checker's lexicon, and finds their lemmas and their kinds."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -11,14 +12,18 @@ from numpy.typing import NDArray
 from ..plausibility.roles import PENN_TAGS
 from ..plausibility.training import TaggedText
 from .checker_fitting import fit_softmax
-from .checker_knowledge import NounKinds, read_labels, read_lists
+from .checker_knowledge import NounKinds, kinds_named, read_labels, read_lists
 from .wordnet import WordNet
 
 _VECTORS = "en_core_web_lg"
 _LEAST_NAME_COUNT = 3
+_LEAST_UNLISTED_COUNT = 2
+_UNLISTED = re.compile(r"[a-z]{5,}")
 _SURE_OF_PERSON = 0.8
 # How far WordNet's sense frequencies count beside the vectors' opinion of a noun's kind.
 _WORDNET_SAY = 0.8
+# WordNet tends to put the tree before its fruit, and the measure before the cup.
+_EVERYDAY_BONUS = 2.0
 _LABELLED_SHARE = 0.3
 _PLURAL_SHARE = 0.3
 
@@ -50,7 +55,7 @@ class Usage(NamedTuple):
     names: Counter[str]  # in mid-sentence, where a capital means something
 
     @staticmethod
-    def count(texts: Iterable[TaggedText]) -> "Usage":
+    def of(texts: Iterable[TaggedText]) -> "Usage":
         usage = Usage(Counter(), Counter(), Counter(), Counter())
         for words, sequence, tags in texts:
             inside = np.roll(sequence, 1) > 0
@@ -63,6 +68,15 @@ class Usage(NamedTuple):
                     dict(zip([words[row] for row in rows], counts.tolist(), strict=True))
                 )
         return usage
+
+
+def commonest_words(texts: Iterable[TaggedText], count: int) -> list[str]:
+    counts: Counter[str] = Counter()
+    for words, sequence, _ in texts:
+        in_text = np.bincount(sequence)
+        for row in np.argsort(-in_text[1:])[: 4 * count] + 1:
+            counts[words[row].lower()] += in_text[row]
+    return [word for word, _ in counts.most_common(count)]
 
 
 def forms_of_lemmas(
@@ -80,6 +94,24 @@ def forms_of_lemmas(
                 tagged = sum(sense.tagged for sense in wordnet.senses[lemma])
                 found.append((-tagged, -count, lemma, list(forms)))
     return {lemma: forms for *_, lemma, forms in sorted(found)}
+
+
+def unlisted_nouns(
+    wordnets: Sequence[WordNet], counts: Counter[str], vectors: WordVectors
+) -> dict[str, list[str]]:
+    """The corpus's nouns that WordNet lacks, each with its plural."""
+    listed = {
+        form
+        for wordnet in wordnets
+        for lemma in list(wordnet.senses)
+        for form in (lemma, *wordnet.inflections(lemma))
+    }
+    return {
+        noun: [noun + "s"]
+        for noun, count in sorted(counts.items())
+        if count + counts[noun + "s"] >= _LEAST_UNLISTED_COUNT and noun not in listed
+        if _UNLISTED.fullmatch(noun) and noun in vectors and noun + "s" in vectors
+    }
 
 
 def noun_senses(wordnet: WordNet, nouns: dict[str, list[str]]) -> list[dict[int, float]]:
@@ -105,11 +137,15 @@ def kinds_of_nouns(
     """Each noun's share of each kind [noun, kind].
 
     WordNet says which kinds a noun can be, but has sense counts for few nouns. A classifier on the
-    vectors says which of those kinds are common.
+    vectors says which of those kinds are common, and decides alone for a noun that WordNet lacks.
     """
     sorter = NounKinds(wordnet)
     listed = np.array([sorter.of_senses(weights) for weights in senses])
-    kinds = listed**_WORDNET_SAY * fit_softmax(vectors, listed)(vectors)
+    listed *= 1 + _EVERYDAY_BONUS * kinds_named("food drink container")
+    listed /= listed.sum(axis=1, keepdims=True).clip(min=1e-9)
+    is_listed = listed.any(axis=1)
+    kinds = fit_softmax(vectors[is_listed], listed[is_listed])(vectors)
+    kinds[is_listed] *= listed[is_listed] ** _WORDNET_SAY
     kinds /= kinds.sum(axis=1, keepdims=True)
     labels = read_labels("nouns.txt")
     for row, noun in enumerate(nouns):
@@ -119,7 +155,7 @@ def kinds_of_nouns(
 
 def names_of_people(usage: Usage, vectors: WordVectors) -> set[str]:
     """Capitalised words that are nearly always the name of a person."""
-    lists = read_lists("names.txt")
+    lists = read_lists("words.txt")
     examples = lists["people"] + lists["others"]
     is_person = np.arange(len(examples)) < len(lists["people"])
     classify = fit_softmax(vectors(examples), np.column_stack([is_person, ~is_person]))
