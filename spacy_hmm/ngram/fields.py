@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
+from ..errors import SpacyHmmError
 from ..hashing import KeyIndex, mix
 
 # Packed words each end in a byte that UTF-8 never holds, as in `storage.pack_strings`.
@@ -25,7 +26,12 @@ _FNV_PRIME = np.uint64(0x100000001B3)
 
 def join_words(words: Iterable[str]) -> str:
     """One string, which can be folded in one call, with WORD_END after each word."""
-    return WORD_END.join([*words, ""])
+    parts = [*words, ""]
+    joined = WORD_END.join(parts)
+    if joined.count(WORD_END) >= len(parts):
+        word = next(word for word in parts if WORD_END in word)
+        raise SpacyHmmError(f"The word {word!r} is not valid text. Check the encoding of its file.")
+    return joined
 
 
 def encode(joined: str) -> NDArray[np.uint8]:

@@ -207,5 +207,7 @@ def test_mistaken_input_is_refused(model):
         NgramModel.from_sentences(["a cat"])
     with pytest.raises(SpacyHmmError, match="list of words"):
         model.score("a cat")
+    with pytest.raises(SpacyHmmError, match="not valid text"):
+        model.score([b"a\xffb".decode(errors="surrogateescape")])
     with pytest.raises(SpacyHmmError, match="order=3"):
         NgramModel.from_sentences([["a"]], base=model, order=4)
