@@ -1,0 +1,102 @@
+"""Timing by CPU time. Contenders take turns, and each turn starts from a new pipeline."""
+
+import gc
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice, repeat
+from typing import NamedTuple
+
+import numpy as np
+from gold import count_tokens, untagged, words_of
+
+# Loads the tables and the kernels, and leaves only a few words in the caches.
+WARM_UP = "Alice eats an apple. Apple eats Alice."
+
+
+class Contender(NamedTuple):
+    """`passes` starts afresh, and yields one call for each pass. Only those calls are timed."""
+
+    passes: Callable[[], Iterator[Callable[[], object]]]
+    tokens: int = 1  # in a pass
+
+
+def timed(call):
+    """The call's result and CPU seconds. The garbage collector sees only what the call makes."""
+    gc.freeze()
+    started = time.process_time()
+    result = call()
+    seconds = time.process_time() - started
+    gc.unfreeze()
+    return result, seconds
+
+
+def best_seconds(contenders, repeats, passes=1):
+    """[contender, pass] the least time of all the turns."""
+    turns = []
+    for _ in range(repeats):
+        gc.collect()
+        turns.append(
+            [[timed(call)[1] for call in islice(each.passes(), passes)] for each in contenders]
+        )
+    return np.min(turns, axis=0)
+
+
+def best_speeds(contenders, repeats, passes=1):
+    """[contender, pass] tokens a second."""
+    tokens = np.array([[each.tokens] for each in contenders])
+    return tokens / best_seconds(contenders, repeats, passes)
+
+
+def consume(results):
+    deque(results, maxlen=0)
+
+
+def repeating(call):
+    """A call that keeps no state between passes."""
+    return Contender(lambda: repeat(call))
+
+
+def on_docs(load, docs, untimed=0):
+    """The `pipe` of a pipeline's components, on new Docs. The first `untimed` run beforehand."""
+
+    def piped(components, stream):
+        for _, component in components:
+            stream = component.pipe(stream)
+        return stream
+
+    def passes():
+        nlp = load()
+        consume(nlp.pipe([WARM_UP, WARM_UP]))
+        while True:
+            ready = list(piped(nlp.pipeline[:untimed], [untagged(doc, nlp.vocab) for doc in docs]))
+            yield partial(consume, piped(nlp.pipeline[untimed:], ready))
+
+    return Contender(passes, count_tokens(docs))
+
+
+def on_texts(load, docs, one_a_call=False):
+    """A whole pipeline, tokenizer included, on the Docs' text."""
+    texts = [doc.text for doc in docs]
+
+    def passes():
+        nlp = load()
+        nlp(WARM_UP)
+        while True:
+            yield partial(consume, map(nlp, texts) if one_a_call else nlp.pipe(texts))
+
+    return Contender(passes, count_tokens(docs))
+
+
+def on_words(load, docs):
+    """A peer tagger, on ready lists of words."""
+    words = list(map(words_of, docs))
+
+    def passes():
+        peer = load()
+        peer.predict([WARM_UP.split()])
+        while True:
+            yield partial(peer.predict, words)
+
+    return Contender(passes, count_tokens(docs))
