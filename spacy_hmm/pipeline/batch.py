@@ -20,6 +20,8 @@ FIRST_EXTRA_COLUMN = 3
 
 _CACHE_BYTES = 40 << 20
 _MOST_CACHED_WORDS = 1 << 17
+# Keeps a model's scratch arrays small, and in the processor's cache.
+_WORDS_AT_ONCE = 1024
 
 # A batch's rows are only valid until the next read, so whoever reads one holds this until done
 # with it. Kernels hold the GIL, so one lock for all caches costs threads nothing.
@@ -103,12 +105,14 @@ class WordCache:
         if first == last:
             return
         try:
-            words = normalise(map(strings.__getitem__, self._index.keys[first:last].tolist()))
             if last > len(self._arrays[0]):
                 self._resize(max(last, self._capacity))
-            described = (word_kinds(words), *self._describe(words))
-            for array, new in zip(self._arrays, described, strict=True):
-                array[first:last] = new
+            for start in range(first, last, _WORDS_AT_ONCE):
+                keys = self._index.keys[start : min(start + _WORDS_AT_ONCE, last)].tolist()
+                words = normalise(map(strings.__getitem__, keys))
+                described = (word_kinds(words), *self._describe(words))
+                for array, new in zip(self._arrays, described, strict=True):
+                    array[start : start + len(words)] = new
         except BaseException:
             self._index.reset(self._index.keys[:first], self._capacity)
             raise

@@ -30,10 +30,10 @@ _FIRST_STAGE = Schedule(
     least_weight=0.3,
 )
 _LAST_STAGE = ADAPTING._replace(
-    rate=0.1,
-    noise=_FIRST_STAGE.noise._replace(dropout=0.25),
+    rate=0.16,
+    noise=Noise(dropout=0.35, alone=0.1, unpaired=0.3, unknown=0.25),
     least_count=3,
-    pruning=Pruning(margin=7.0, doubt=3.0, beam=3.0, shortlist=12),
+    pruning=Pruning(margin=7.0, doubt=3.5, beam=3.0, shortlist=12),
 )
 
 
@@ -69,7 +69,7 @@ def distil(gold: list[Tagged], taught: list[Tagged], vectors: Vocab) -> TagModel
     everything = _text(with_noise(gold * _TREEBANK_COPIES + taught))
     tagger = Discriminative(epochs=5).fit(everything, _FIRST_STAGE, classes=classes)
     mostly_gold = _text(with_noise(gold * 2 + taught[:_REMINDERS]))
-    return Discriminative(epochs=3).fit(mostly_gold, _LAST_STAGE, tagger)
+    return Discriminative(epochs=4).fit(mostly_gold, _LAST_STAGE, tagger)
 
 
 def build_tagger(*, train: Path, held_out: Iterable[Path], corpus: Path, masc: Path) -> TagModel:
