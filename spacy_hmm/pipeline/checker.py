@@ -16,7 +16,7 @@ from spacy.vocab import Vocab
 
 from ..errors import SpacyHmmError
 from ..plausibility.judge import Judge
-from ..storage import Stored
+from ..storage import Stored, load
 from . import checker_record
 from .batch import Batch, WordCache, reading
 from .checker_evidence import SentenceEvidence, gather_evidence
@@ -24,7 +24,7 @@ from .checker_extensions import records, register_extensions
 from .checker_faults import LABELS, zero_product
 from .checker_scores import score_plausibility
 from .checker_tags import penn_tags
-from .component import Component
+from .component import BUNDLED, Component
 
 METHODS = ("full", "ngram", "exact")
 SPANS_KEY = "implausible"
@@ -110,18 +110,25 @@ class SemanticChecker(Component[Judge]):
             )
 
     def _make_cache(self, tables: Judge) -> WordCache:
-        describe = partial(tables.describe, tagged=False)
+        untagged = partial(tables.describe, tagged=False)
+        common = self._common_words()
         if self.method == "ngram":
-            return WordCache(describe, [LENGTH])
+            return WordCache(untagged, [LENGTH], common)
         if self.method == "exact":
             rule = tables.ngrams.exact
-            return WordCache(lambda words: (*describe(words), *rule.describe(words)), [LENGTH])
+            return WordCache(lambda words: (*untagged(words), *rule.describe(words)), [LENGTH])
         if not tables.knows_roles:
             raise SpacyHmmError(
                 f'The tables of {self.name} hold only n-grams, and its method is "full". Set the '
                 'method to "ngram", or train it again in English with the method "full".'
             )
-        return WordCache(tables.describe, [LENGTH, TAG])
+        return WordCache(tables.describe, [LENGTH, TAG], common)
+
+    def _common_words(self) -> list[str]:
+        """The bundled tagger's list has letter case, which the checker's own tables lack."""
+        if self.vocab.lang != "en":
+            return []
+        return load(BUNDLED / "en" / "tagger", "tagger").strings("common_words")
 
     def _pack(self, batch: Batch, docs: Sequence[Doc]) -> list[bytes]:
         judge, sequence = self.tables, batch.sequence
