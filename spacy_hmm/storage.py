@@ -30,6 +30,7 @@ _CHUNK_BYTES = 1 << 20
 _MAPPED_CHUNK_BYTES = 1 << 24
 # UTF-8 never holds this byte, so it can end any string.
 _STRING_END = b"\xff"
+_STRAY_BYTE = re.compile("[\udc80-\udcfe]")
 _REMEDY = "Restore the tables from a copy, or build them again."
 
 Value = TypeVar("Value")
@@ -84,12 +85,14 @@ class Stored:
         return array
 
     def strings(self, name: str) -> list[str]:
-        packed = self.array(name, np.uint8).tobytes()
-        return packed.decode(errors="surrogateescape").split("\udcff")[:-1]
+        text = self.array(name, np.uint8).tobytes().decode(errors="surrogateescape")
+        require(not _STRAY_BYTE.search(text), f"{name!r} is not UTF-8")
+        return text.split("\udcff")[:-1]
 
     def setting(self, name: str, expected: type[Value]) -> Value:
         value = self.meta.get(name)
-        require(isinstance(value, expected), f"the setting {name!r} is not a {expected.__name__}")
+        fits = isinstance(value, expected) and not (expected is int and isinstance(value, bool))
+        require(fits, f"the setting {name!r} is not a {expected.__name__}")
         return value  # type: ignore[return-value]
 
     def part(self, name: str) -> "Stored":

@@ -61,7 +61,7 @@ class _Table(NamedTuple):
         sizes = ends - starts
         entries = np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
         rows = np.repeat(np.arange(len(sizes)), sizes)
-        borrowed = (rows, prior.states[entries], weight * prior.values[entries])
+        borrowed: tuple[Any, ...] = (rows, prior.states[entries], weight * prior.values[entries])
         both = _Table.summed(*map(np.concatenate, zip(self, borrowed, strict=True)))
         shares = both.values / both.totals()
         # What was seen stays possible, however rare.

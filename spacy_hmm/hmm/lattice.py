@@ -29,7 +29,7 @@ _UNDERFLOW = 1e-250
 
 class Lattice(NamedTuple):
     """The layer before position t is cut into `blocks[t]` equal runs, and node i of layer t follows
-    the nodes of run `i % blocks[t]`. In a first-order model there is one run, and states are labels.
+    the nodes of run `i % blocks[t]`. A first-order model has one run, and its states are labels.
     """
 
     starts: Ints  # [position + 1] each layer's first node
@@ -93,7 +93,6 @@ def _viterbi(
     blocks: Ints,
     transitions: Floats,
     best: Floats,
-    back: Ints,
     path: Ints,
 ) -> float:
     """Fill `path` [position] with the best labels, and return their score."""
@@ -103,30 +102,34 @@ def _viterbi(
         first = low
         for node in range(high, starts[position + 1]):
             into = transitions[np.uint32(labels[node])]
-            top, source = -np.inf, first
+            top = -np.inf
             for before in range(np.uint32(first), np.uint32(first + run)):
-                score = best[before] + into[np.uint32(states[before])]
-                source = before if score > top else source
-                top = max(score, top)
-            best[node], back[node] = top + scores[node], source
+                top = max(best[before] + into[np.uint32(states[before])], top)
+            best[node] = top + scores[node]
             first = low if first + run == high else first + run
         # Starting afresh where all paths meet keeps rounding the same alone and in a batch.
         if starts[position + 1] == high + 1:
             total += best[high]
             best[high] = 0.0
+    # Finding the steps of one path again is quicker than noting those of every node.
     node = starts[len(blocks) - 1]
-    for position in range(len(blocks) - 1, -1, -1):
+    path[0] = labels[0]
+    for position in range(len(blocks) - 1, 0, -1):
+        low, high, run = _runs(starts, blocks, position)
+        first = low if blocks[position] == 1 else low + (node - high) % blocks[position] * run
         path[position] = labels[node]
-        node = back[node]
+        into, top, node = transitions[np.uint32(labels[node])], -np.inf, first
+        for before in range(first, first + run):
+            score = best[np.uint32(before)] + into[np.uint32(states[np.uint32(before)])]
+            node = before if score > top else node
+            top = max(score, top)
     return total
 
 
 def viterbi(lattice: Lattice, transitions: Transitions) -> tuple[Ints, float]:
     """The best path's labels and its score, which is -inf if no path is possible."""
-    nodes = len(lattice.labels)
     path = np.empty(len(lattice.blocks), np.int32)
-    scratch = np.empty(nodes), np.empty(nodes, np.int32)
-    return path, _viterbi(*lattice, transitions.scores, *scratch, path)
+    return path, _viterbi(*lattice, transitions.scores, np.empty(len(lattice.labels)), path)
 
 
 @subkernel

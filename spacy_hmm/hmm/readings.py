@@ -1,4 +1,4 @@
-"""A tagger's doubts: the probability of each tag, and rival sequences of tags."""
+"""What a tagger makes of a text: each tag's probability, rival sequences, and missing fields."""
 
 import math
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .labels import Label, TaggedText
 from .lattice import Ints, Lattice, best_paths, log_total, posteriors
 from .lexicon import Lexicon
 from .tagging import Kept, Rows, TagModel
@@ -19,6 +20,26 @@ class TagSequence(NamedTuple):
     # Natural log. With Counted it is of the tags together with the words, as in a textbook.
     log_probability: float
     probability: float  # of the tags, given the words
+
+
+def _filled(known: Label, guess: Label) -> Label:
+    if not any(known) or any(a and b and a != b for a, b in zip(known, guess, strict=True)):
+        return known
+    return Label(*(a or b for a, b in zip(known, guess, strict=True)))
+
+
+def completed(text: TaggedText, base: TagModel) -> TaggedText:
+    """Let the base fill in the fields that annotated words lack, such as the POS of a Penn tag."""
+    is_full = all(known[field] for known in text.annotations[1:] for field in base.fields)
+    if is_full or isinstance(base.emissions, Lexicon):
+        return text
+    kept = Kept(text.annotations, text.annotated)
+    guesses = base.decode(text.sequence, base.describe(text.words), kept)
+    pairs, pair_of = np.unique(text.annotated.astype(np.int64) << 16 | guesses, return_inverse=True)
+    numbers = {Label(): 0}
+    filled = [_filled(text.annotations[p >> 16], base.labels[p & 0xFFFF]) for p in pairs.tolist()]
+    annotated = np.array([numbers.setdefault(label, len(numbers)) for label in filled], np.int32)
+    return TaggedText(text.words, text.sequence, list(numbers), annotated[pair_of])
 
 
 def tag_probabilities(

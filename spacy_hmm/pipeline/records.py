@@ -19,7 +19,7 @@ class Records(Generic[Unpacked]):
 
     def __init__(self, name: str, unpack: Callable[[Doc, Any], Unpacked | None]) -> None:
         # spaCy's key for a Doc extension, which `Doc.from_docs` knows to leave out.
-        self.key = ("._.", name, None, None)
+        self.key: Any = ("._.", name, None, None)
         self._unpack = unpack
         self._unpacked: WeakKeyDictionary[Doc, tuple[Any, int, Unpacked | None]]
         self._unpacked = WeakKeyDictionary()

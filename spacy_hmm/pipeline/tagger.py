@@ -19,7 +19,7 @@ from spacy.vocab import Vocab
 from ..errors import SpacyHmmError
 from ..hmm.discriminative import Discriminative
 from ..hmm.labels import Label, TaggedText
-from ..hmm.readings import TagSequence, best_sequences, tag_probabilities
+from ..hmm.readings import TagSequence, best_sequences, completed, tag_probabilities
 from ..hmm.tagging import KIND, Kept, TagModel
 from ..storage import Stored, require
 from ..words import normalise
@@ -35,8 +35,6 @@ _WHITESPACE = Label("_SP", "SPACE", NO_FEATURES)
 # How many examples `spacy train` hands to `initialize` when it streams the corpus.
 _STREAMED_SAMPLE = 100
 _MORPHOLOGY = re.compile(r"_?|[^=|]*=[^=|]*(\|[^=|]*=[^=|]*)*")
-# `Stored.strings` gives these for bytes that are not UTF-8.
-_NOT_TEXT = re.compile("[\ud800-\udfff]")
 
 _live_taggers: "WeakSet[HmmTagger]" = WeakSet()
 
@@ -51,13 +49,17 @@ class _Output(NamedTuple):
     values: Values  # [label, attribute]; label 0 is for whitespace
 
 
+def _morph_key(token: Any, _: str) -> Any:
+    return token.morph.key
+
+
 def score_tags(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
     """Accuracy for each attribute, under the names that spaCy's own components use."""
     examples = list(examples)
     return {
         **Scorer.score_token_attr(examples, "tag"),
         **Scorer.score_token_attr(examples, "pos"),
-        **Scorer.score_token_attr(examples, "morph", getter=lambda token, _: token.morph.key),
+        **Scorer.score_token_attr(examples, "morph", getter=_morph_key),
     }
 
 
@@ -109,7 +111,7 @@ class HmmTagger(Component[TagModel]):
         """Whether the tables list the word, as it is or in lower case."""
         return self.tables.emissions.knows(*normalise([word]))
 
-    def initialize(  # type: ignore[override]
+    def initialize(
         self,
         get_examples: Callable[[], Iterable[Example]],
         *,
@@ -141,6 +143,8 @@ class HmmTagger(Component[TagModel]):
                 "examples. Set max_epochs = 0 under [training], or give it a corpus of its own "
                 f"under [initialize.components.{self.name}.corpus]."
             )
+        if inherited is not None:
+            text = completed(text, inherited)
         self.tables = self._open(self.estimator(text, inherited).stored)
 
     def best_sequences(self, doc: Doc | Span, k: int = 3) -> list[TagSequence]:
@@ -198,7 +202,7 @@ class HmmTagger(Component[TagModel]):
         for label in tables.labels:
             require(label.pos in PARTS_OF_SPEECH, f"{label.pos!r} is not a part of speech")
             require(_MORPHOLOGY.fullmatch(label.morph), f"{label.morph!r} is not a morphology")
-            require(not _NOT_TEXT.search("".join(label)), "a label is not UTF-8")
+        tables.common_words()  # They are checked as they are read, which must not wait for a Doc.
         return tables
 
     def _make_cache(self, tables: TagModel) -> WordCache:
@@ -206,7 +210,7 @@ class HmmTagger(Component[TagModel]):
             tables.describe, ATTRIBUTES[: tables.fields[-1] + 1], tables.common_words()
         )
 
-    def _output_for(self, vocab: Vocab) -> _Output:
+    def _output_for(self, vocab: Any) -> _Output:  # spaCy's stubs for Vocab lack memory zones.
         output = self._output
         if output and output.vocab is vocab and output.tables is self._tables:
             return output
@@ -245,7 +249,7 @@ class HmmTagger(Component[TagModel]):
 
         start = 0
         for doc, end in zip(docs, batch.doc_starts[1:], strict=True):
-            doc.from_array(attributes, values[start:end])
+            doc.from_array(attributes, values[start:end])  # type: ignore[arg-type]
             start = end
         write_records(docs, batch, tables.stored.fingerprint, keeps=bool(keeps))
 

@@ -18,8 +18,6 @@ from .batch import FIRST_EXTRA_COLUMN, Batch
 from .records import Records
 from .tagger_examples import ATTRIBUTES, Values
 
-_COLUMNS = [ORTH, SENT_START, SPACY, *ATTRIBUTES]
-
 
 @dataclass
 class Replay:
@@ -28,8 +26,12 @@ class Replay:
     probabilities: list[dict[str, float]] = field(default_factory=list)  # once asked for
 
 
+def _columns(doc: Doc) -> Values:
+    return doc.to_array([ORTH, SENT_START, SPACY, *ATTRIBUTES])  # type: ignore[return-value]
+
+
 def _unpack(doc: Doc, record: Any) -> Replay | None:
-    columns = doc.to_array(_COLUMNS)
+    columns = _columns(doc)
     match record:
         case [str(fingerprint), int(checksum), bytes(given), bytes(fixed)]:
             if len(given) != len(doc) or checksum != crc32(columns[:, 0].tobytes()):
@@ -64,7 +66,7 @@ def columns_as_tagged(tokens: Doc | Span, overwrite: bool) -> Values:
         columns = replay.columns[span.start : span.end]
         if columns[:, 0].tolist() == [token.orth for token in span]:
             return columns
-    columns = span.doc.to_array(_COLUMNS)[span.start : span.end]
+    columns = _columns(span.doc)[span.start : span.end]
     if overwrite:
         columns[:, FIRST_EXTRA_COLUMN:] = 0
     return columns

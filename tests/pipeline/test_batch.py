@@ -1,0 +1,107 @@
+"""The sentence splitter and the word cache, which both components read Docs through."""
+
+import random
+
+import numpy as np
+import pytest
+import spacy
+from spacy.tokens import Doc
+
+from spacy_hmm.pipeline import batch
+from spacy_hmm.pipeline.batch import WordCache, read_words
+from spacy_hmm.words import BOUNDARY, normalise
+
+nlp = spacy.blank("en")
+
+
+def sentences(*docs):
+    read = read_words(docs)
+    words = [word or "|" for word in read.rows[0][read.sequence]]
+    return [sentence.strip() for sentence in " ".join(words).split("|")[1:-1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", []),
+        (" \n\n ", []),
+        ("It rains. we stay", ["It rains .", "we stay"]),
+        ("Really?! Yes.", ["Really ? !", "Yes ."]),
+        ("Dr. Lee paid 3.50 today", ["Dr. Lee paid 3.50 today"]),
+        ('She said "Go." He went.', ['She said " Go . "', "He went ."]),
+        ('It ended. "Go," he said.', ["It ended .", '" Go , " he said .']),
+        ('"Why?" she asked.', ['" Why ? " she asked .']),
+        ("(It is late.) Go home.", ["( It is late . )", "Go home ."]),
+        ("Well... maybe... No.", ["Well ... maybe ...", "No ."]),
+        ("A title\n\nthe text", ["A title", "the text"]),
+        ("a warm  smile and\na wave", ["a warm smile and a wave"]),
+        ("... ! Fine. :)", ["... ! Fine . :)"]),
+        ("هل أنت هنا؟ نعم", ["هل أنت هنا ؟", "نعم"]),
+    ],
+)
+def test_text_without_boundaries_is_split_at_punctuation(text, expected):
+    assert sentences(nlp(text)) == expected
+
+
+def test_boundaries_that_are_set_overrule_punctuation():
+    doc = Doc(nlp.vocab, [*"a.bc.d"], sent_starts=[True, False, False, True, None, None])
+    assert sentences(doc) == ["a . b", "c .", "d"]
+
+
+def test_a_boundary_on_whitespace_counts():
+    assert sentences(Doc(nlp.vocab, [*"a\nb"], sent_starts=[True, True, False])) == ["a", "b"]
+
+
+def test_random_docs_keep_every_word_in_order_and_split_alike_in_a_batch():
+    choose, docs = random.Random(0), []
+    for length in choose.choices(range(12), k=2000):
+        words = choose.choices(["a", "B", ".", "...", '"', ")", ",", "%", " ", "\n\n"], k=length)
+        starts = choose.choices([None, True, False], [6, 1, 1], k=length)
+        spaces = choose.choices([True, False], k=length)
+        docs.append(Doc(nlp.vocab, words, spaces, sent_starts=starts))
+    together = sentences(*docs)
+    assert all(together)
+    assert " ".join(together).split() == [t.text for doc in docs for t in doc if not t.is_space]
+    assert together[: len(alone := [s for doc in docs[:200] for s in sentences(doc)])] == alone
+
+
+def test_quotes_are_straightened_and_accents_composed():
+    assert normalise(["“", "n’t", "Cafe\u0301"]) == ['"', "n't", "Café"]
+
+
+def numbers(values):
+    return Doc(nlp.vocab, [*map(str, values)])
+
+
+def described(cache, values):
+    read = cache.read([numbers(values)])
+    return read.rows[0][read.sequence[read.sequence != BOUNDARY]].tolist(), len(read.rows[0])
+
+
+def describe_numbers(words):
+    return (np.array([int(word or 0) for word in words]),)
+
+
+def test_a_word_is_described_once():
+    asked = []
+    cache = WordCache(lambda words: asked.extend(words) or describe_numbers(words))
+    assert described(cache, [1, 2, 1])[0] + described(cache, [2, 3])[0] == [1, 2, 1, 2, 3]
+    assert asked == ["", "1", "2", "3"]
+
+
+def test_the_cache_stays_bounded_and_right_as_new_words_stream_by(monkeypatch):
+    monkeypatch.setattr(batch, "_MOST_CACHED_WORDS", 64)
+    cache = WordCache(describe_numbers)
+    for start in range(0, 2000, 5):
+        size = 500 if start == 1000 else 5  # One Doc alone is past the bound.
+        values = [1, *range(start, start + size), start // 2]
+        found, rows = described(cache, values)
+        assert found == values
+        assert rows <= 64 or start == 1000
+
+
+def test_a_failure_to_describe_leaves_no_half_made_rows():
+    cache = WordCache(describe_numbers)
+    with pytest.raises(ValueError, match="invalid literal"):
+        described(cache, [1, "one"])
+    assert described(cache, [2, 1])[0] == [2, 1]
