@@ -32,7 +32,7 @@ from .checker_words import WordVectors
 
 _NGRAM_BYTES = 9_500_000
 _LEAST_COUNTS = (1, 1, 25)  # word order is judged mostly by bigrams
-_MOST_PAIRS = 950_000
+_MOST_PAIRS = 850_000
 # The share of the development treebank's sentences of _LONG words or more that may be flagged.
 _FALSE_ALARMS, _LONG = 0.04, 8
 _SHORTEST_SALAD = 5

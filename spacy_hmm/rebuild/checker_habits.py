@@ -50,7 +50,7 @@ def _class_matrix(classes: list[dict[int, float]]) -> csr_matrix:
     synsets = [synset for above in classes for synset in above]
     weights = [weight for above in classes for weight in above.values()]
     _, columns, sizes = np.unique(synsets, return_inverse=True, return_counts=True)
-    matrix = csr_matrix((weights, (rows, columns)), dtype=np.float32)
+    matrix = csr_matrix((weights, (rows, columns)), (len(classes), len(sizes)), dtype=np.float32)
     return matrix[:, sizes >= _LEAST_CLASS_SIZE]
 
 
