@@ -61,8 +61,9 @@ class _Table(NamedTuple):
         sizes = ends - starts
         entries = np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
         rows = np.repeat(np.arange(len(sizes)), sizes)
-        borrowed: tuple[Any, ...] = (rows, prior.states[entries], weight * prior.values[entries])
-        both = _Table.summed(*map(np.concatenate, zip(self, borrowed, strict=True)))
+        borrowed = (rows, prior.states[entries], weight * prior.values[entries])
+        columns: list[Any] = [np.concatenate(pair) for pair in zip(self, borrowed, strict=True)]
+        both = _Table.summed(*columns)
         shares = both.values / both.totals()
         # What was seen stays possible, however rare.
         return both._replace(values=shares).select((both.values >= 1) | (shares > _LEAST_GUESS))
@@ -177,7 +178,7 @@ class Counted:
     def __post_init__(self) -> None:
         if self.ngram not in (1, 2, 3):
             raise SpacyHmmError(
-                f"ngram is {self.ngram}. Give 1 (commonest tag), 2 (bigram) or 3 (trigram)."
+                f"ngram is {self.ngram!r}. Give 1 (commonest tag), 2 (bigram) or 3 (trigram)."
             )
 
     @np.errstate(divide="ignore")

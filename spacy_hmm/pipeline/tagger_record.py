@@ -26,8 +26,8 @@ class Replay:
     probabilities: list[dict[str, float]] = field(default_factory=list)  # once asked for
 
 
-def _columns(doc: Doc) -> Values:
-    return doc.to_array([ORTH, SENT_START, SPACY, *ATTRIBUTES])  # type: ignore[return-value]
+def _columns(tokens: Doc | Span) -> Values:
+    return tokens.to_array([ORTH, SENT_START, SPACY, *ATTRIBUTES])  # type: ignore[return-value]
 
 
 def _unpack(doc: Doc, record: Any) -> Replay | None:
@@ -66,7 +66,7 @@ def columns_as_tagged(tokens: Doc | Span, overwrite: bool) -> Values:
         columns = replay.columns[span.start : span.end]
         if columns[:, 0].tolist() == [token.orth for token in span]:
             return columns
-    columns = _columns(span.doc)[span.start : span.end]
+    columns = _columns(tokens)
     if overwrite:
         columns[:, FIRST_EXTRA_COLUMN:] = 0
     return columns

@@ -190,8 +190,9 @@ def test_rival_readings_are_among_the_k_best(nlp):
 
 
 def test_a_span_gets_its_own_k_best(nlp):
-    doc = nlp(f"{TEXT} Time  flies.")
-    assert best(nlp, doc[10:]) == best(nlp, nlp("Time  flies."))
+    for doc in nlp(f"{TEXT} Time  flies."), nlp.make_doc(f"{TEXT} Time  flies."):
+        assert best(nlp, doc[10:]) == best(nlp, nlp("Time  flies."))
+        assert best(nlp, doc[2:2])[0].tags == []
 
 
 def test_a_sequences_probability_sums_the_labels_that_share_its_tags(train_tagger, estimator):
