@@ -110,7 +110,8 @@ def sum_sorted(keys: Keys, values: NDArray[np.int64]) -> Block:
     """One row for each distinct key of sorted rows. `values` is used up."""
     keys = np.require(keys, requirements=["C", "OWNDATA"])
     rows = _sum_neighbours(keys, values)
-    return Block(keys[:rows], values[:rows])
+    # Views would keep the rows that were summed away in memory.
+    return Block(keys[:rows].copy(), values[:rows].copy())
 
 
 def sort_and_sum(block: Block) -> Block:

@@ -1,5 +1,6 @@
 import math
 import pickle
+import tracemalloc
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -9,7 +10,9 @@ from numpy.testing import assert_allclose
 from spacy_hmm import NgramModel, SpacyHmmError
 from spacy_hmm.ngram import vocabulary
 from spacy_hmm.ngram.building import as_sequences, from_sequences
+from spacy_hmm.ngram.counting import Tally
 from spacy_hmm.ngram.kneser_ney import FALLBACK_DISCOUNTS
+from spacy_hmm.ngram.sorting import Block
 
 
 class Textbook:
@@ -211,3 +214,16 @@ def test_mistaken_input_is_refused(model):
         model.score([b"a\xffb".decode(errors="surrogateescape")])
     with pytest.raises(SpacyHmmError, match="order=3"):
         NgramModel.from_sentences([["a"]], base=model, order=4)
+
+
+def test_merging_many_runs_of_the_same_ngrams_stays_within_its_memory():
+    tally, words = Tally(lowercase=False), np.arange(10_000, dtype=np.uint32)[:, None]
+    for _ in range(15):
+        tally.ngrams[1].add(Block(words, np.ones((len(words), 1), np.int64)))
+    list(tally.merged(tally.ngrams[1][:2], 15_000))  # compiles
+    tracemalloc.start()
+    (merged,) = tally.merged(tally.ngrams[1], 15_000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (merged.values == 15).all()
+    assert peak < 15 * len(words) * 12 / 2  # half of what all the runs hold
