@@ -74,7 +74,7 @@ class Noise(NamedTuple):
 
 @subkernel
 def _uniform(state: np.uint64, draw: int) -> float:
-    return np.int64(mix(state, draw + 2) >> np.uint64(48)) / 65536  # type: ignore[return-value]
+    return np.int64(mix(state, draw + 2) >> np.uint64(48)) / 65536
 
 
 @subkernel

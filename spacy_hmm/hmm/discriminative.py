@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +29,10 @@ _COMMON_WORDS = 24_000
 
 
 class Schedule(NamedTuple):
+    most_epochs: int = 20  # unless the user sets a number
     rate: float = 0.2
     damping: float = 0.1  # Adagrad's first sum of squares
+    firmness: float = 0.0  # added to that for each weight of a row that the base already has
     noise: Noise = Noise(dropout=0.3, alone=0.1, unpaired=0.3, unknown=0.25)
     joining: float = 0.15  # the chance of dropping a boundary that no stop marks
     least_count: int = 1  # of a feature
@@ -39,11 +41,11 @@ class Schedule(NamedTuple):
 
 
 # Small steps, so that what the base knows is not lost.
-ADAPTING = Schedule(rate=0.15, damping=1.0, least_weight=0.0)
+ADAPTING = Schedule(most_epochs=10, rate=0.15, damping=1.0, firmness=2.0, least_weight=0.0)
 
 
 def _units(nats: Floats | Singles) -> NDArray[np.int16]:
-    return np.rint(nats.clip(-100, 100) * UNITS_PER_NAT).astype(np.int16)
+    return np.asarray(np.rint(nats.clip(-100, 100) * UNITS_PER_NAT), np.int16)
 
 
 def _initial_steps(labels: list[Label], base: TagModel | None, damping: float) -> Steps:
@@ -56,7 +58,7 @@ def _initial_steps(labels: list[Label], base: TagModel | None, damping: float) -
     if base is not None:
         # A label starts from the inherited one that it extends, if there is one.
         extends = compatibility(base.labels, labels)[1:]
-        old, known = extends.argmax(axis=0) + 1, extends.any(axis=0)
+        old, known = extends.argmax(axis=0) + 1, extends.sum(axis=0) > 0
         old[0], known[0] = 0, True
         initial = base.transitions.scores[np.ix_(old, old)] * np.outer(known, known)
         weights[: len(labels)] = base.emissions.prior[old] * known
@@ -155,14 +157,16 @@ class Discriminative:
         # Weights are trained under dropout, and scaled down for use without it.
         survival = np.float32(1 - schedule.noise.dropout)
         weights = support.initial / survival
-        rows = Rows(support.starts, support.parts, weights, np.full_like(weights, schedule.damping))
-        steps = _initial_steps(labels, base, schedule.damping)
+        known = np.add.reduceat(np.append(weights != 0, False), support.starts[:-1], dtype=int)
+        squares = np.repeat(schedule.damping + schedule.firmness * known, np.diff(support.starts))
+        rows = Rows(support.starts, support.parts, weights, squares.astype(np.float32))
+        steps = _initial_steps(labels, base, schedule.damping + schedule.firmness * parts.shared)
         self._descend(Descent(examples, parts, rows, steps), schedule, random)
 
         views = (
             steps.weights[into[:, None] + before] for into, before in steps.cells.swapaxes(0, 1)
         )
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             "transitions": _units(sum(views, steps.initial)),
             "biases": _units(steps.weights[: len(labels)]),
             "parts": pack_strings(parts.names),
@@ -178,7 +182,7 @@ class Discriminative:
     def _descend(self, descent: Descent, schedule: Schedule, random: np.random.Generator) -> None:
         """Leave the weights at their mean over the later epochs."""
         sequence = descent.examples.sequence
-        epochs = self.epochs or min(max(1_900_000 // len(sequence), 6), 20)
+        epochs = self.epochs or min(max(1_900_000 // len(sequence), 6), schedule.most_epochs)
         averaged = epochs - epochs // 3
         learned = descent.rows.weights, descent.steps.weights
         sums = [np.zeros_like(weights) for weights in learned]

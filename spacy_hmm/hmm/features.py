@@ -90,7 +90,7 @@ def word_feature_key(attribute: int, value: np.uint64, slot: int) -> np.uint64:
 
 @subkernel
 def _hash_syllables(codes: NDArray[np.uint32], row: Keys) -> None:
-    """Where a character is a syllable, those near the ends tell, and so do their last consonants."""
+    """Where a character is a syllable, those near the ends tell, as do their last consonants."""
     last = len(codes) - 1
     row[INNER] = mix(codes[min(1, last)], 0)
     for i in range(min(len(codes), INNERS // 2)):
@@ -196,7 +196,7 @@ def neighbour(sequence: NDArray[np.int32], position: int, offset: int) -> int:
 
 @subkernel
 def pair_key(sequence: NDArray[np.int32], position: int, paired: Keys, template: int) -> np.uint64:
-    first = neighbour(sequence, position, np.int64(PAIR_TEMPLATES[template, 0]))
-    second = neighbour(sequence, position, np.int64(PAIR_TEMPLATES[template, 2]))
+    first = neighbour(sequence, position, int(PAIR_TEMPLATES[template, 0]))
+    second = neighbour(sequence, position, int(PAIR_TEMPLATES[template, 2]))
     values = paired[first, PAIR_TEMPLATES[template, 1]], paired[second, PAIR_TEMPLATES[template, 3]]
     return word_feature_key(ATTRIBUTES + template, mix(values[0], values[1]), len(OFFSETS))

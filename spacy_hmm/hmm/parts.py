@@ -79,7 +79,7 @@ def choose_parts(
 
 
 def transition_views(labels: Sequence[Label]) -> NDArray[np.int32]:
-    """[view, label] a number for the whole label, and for its value in each of the commonest fields.
+    """[view, label] a number for the whole label, and for its value in each common field.
 
     A transition scores the sum of one weight for each view, which is how agreement is learned.
     """

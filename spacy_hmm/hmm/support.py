@@ -117,7 +117,7 @@ def _surroundings(sequence: Ints, paired: Keys, neighbours: Ints, pair_keys: Key
 def _distinct(codes: NDArray[np.int64]) -> NDArray[np.int64]:
     """As np.unique, which is many times slower on plain integers since NumPy 2.3."""
     codes = np.sort(codes, axis=None)
-    return codes[np.diff(codes, prepend=codes[:1] - 1) != 0]
+    return codes.compress(np.diff(codes, prepend=codes[:1] - 1) != 0)
 
 
 def _entries(features: NDArray[Any], parts: NDArray[Any]) -> NDArray[np.int64]:
@@ -132,7 +132,7 @@ def choose_support(
     inherited: Weights | None,
     least_count: int,
 ) -> Support:
-    """A common feature has a weight for every shared part, and a rare one for those seen with it."""
+    """A common feature has a weight for every shared part, a rare one for those seen with it."""
     neighbours = np.zeros((len(OFFSETS), len(text.sequence)), np.int32)
     pair_keys = np.zeros((len(text.sequence), len(PAIR_TEMPLATES)), np.uint64)
     _surroundings(text.sequence, attributes.take(PAIRED, axis=1), neighbours, pair_keys)
@@ -140,7 +140,7 @@ def choose_support(
     values = attributes.take(columns, axis=1)
     index = KeyIndex((inherited.rows.entries()[0] if inherited else np.empty(0)).astype(np.uint64))
     old_features = index.count
-    keys = word_feature_key(columns, values, slots)  # type: ignore[arg-type]
+    keys = word_feature_key(columns, values, slots)
     of_word = np.where(values, index.add(keys.ravel()).reshape(values.shape), MISSING)
     of_pair = index.add(pair_keys.ravel()).reshape(pair_keys.shape)
 

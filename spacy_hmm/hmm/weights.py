@@ -123,7 +123,7 @@ def _rescore(
     unit: float,
     beam: float,
 ) -> int:
-    """Add `totals` to the nodes, and move those within the beam down to `kept`. Returns their end."""
+    """Add `totals` to the nodes, and move those in the beam down to `kept`. Returns their end."""
     labels, scores = nodes
     top = -np.inf
     for node in range(np.uint32(low), np.uint32(high)):
@@ -154,10 +154,10 @@ def _add_context(
     """Add the neighbours' scores to the nodes, and prune them. Returns how many are left."""
     _, heads, parts, weights = rows
     labels, scores = nodes
-    kept = low = np.int64(0)
+    kept = low = 0
     shared = context.shape[2]
     for position in range(len(sequence)):
-        high, first = np.int64(starts[position + 1]), kept
+        high, first = starts[position + 1], kept
         if high - low == 1:
             labels[kept], scores[kept] = labels[low], 0.0
             kept += 1
@@ -184,7 +184,7 @@ def _add_context(
                     )
             kept = _rescore(nodes, first, kept, first, totals, label_parts, 1 / UNITS_PER_NAT, beam)
         low, starts[position + 1] = high, kept
-    return kept  # type: ignore[return-value]
+    return kept
 
 
 class Weights:
@@ -209,8 +209,8 @@ class Weights:
         self.prior: Floats = self.biases / UNITS_PER_NAT
         self.classes = WordClasses.open(stored)
         self.options = Options.open(stored, label_count)
-        margins = [stored.setting(name, float) for name in Pruning._fields[:3]]
-        self.pruning = Pruning(*margins, stored.setting("shortlist", int))  # type: ignore[call-arg]
+        margin, doubt, beam = (stored.setting(name, float) for name in ("margin", "doubt", "beam"))
+        self.pruning = Pruning(margin, doubt, beam, stored.setting("shortlist", int))
         require(
             all(0 < limit <= 1000 for limit in self.pruning), "the pruning limits are out of range"
         )
@@ -249,6 +249,7 @@ class Weights:
         exact: bool,
     ) -> int:
         names, _, of_label = self.parts
+        _, _, context, paired = described
         _, doubt, beam, _ = self._pruning(exact)
         scratch = (
             np.zeros(len(names), np.int16),
@@ -257,7 +258,8 @@ class Weights:
         )
         return _add_context(
             sequence,
-            *described[2:],
+            context,
+            paired,
             self.rows,
             of_label,
             doubt,

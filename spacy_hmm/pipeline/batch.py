@@ -76,6 +76,7 @@ class WordCache:
     def read(self, docs: Sequence[Doc]) -> Batch:
         """Read one or more Docs that share a Vocab. Hold `reading` while you use the result."""
         attributes = self._attributes
+        columns: NDArray[Any]
         if len(docs) == 1:
             columns = docs[0].to_array(attributes)
         else:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import catalogue
-import spacy
 from spacy.language import Language
 from spacy.pipeline import Pipe
+from spacy.util import registry
 
 hmm_estimators = catalogue.create("spacy", "hmm_estimators", entry_points=True)
 # Configs only resolve registries that are attributes of spaCy's.
-spacy.registry.hmm_estimators = hmm_estimators  # type: ignore[attr-defined]
+registry.hmm_estimators = hmm_estimators  # type: ignore[attr-defined]
 
 Scorer = Callable[..., dict[str, Any]]
 
@@ -29,7 +29,7 @@ def make_discriminative(epochs: int = 0, seed: int = 0) -> Callable[..., Any]:
     return Discriminative(epochs=epochs, seed=seed)
 
 
-@spacy.registry.scorers("spacy_hmm.tagger_scorer.v1")
+@registry.scorers("spacy_hmm.tagger_scorer.v1")
 def make_tagger_scorer() -> Scorer:
     from .tagger import score_tags
 
@@ -54,7 +54,7 @@ def make_hmm_tagger(
     return HmmTagger(nlp.vocab, name, estimator=estimator, overwrite=overwrite, scorer=scorer)
 
 
-@spacy.registry.scorers("spacy_hmm.checker_scorer.v1")
+@registry.scorers("spacy_hmm.checker_scorer.v1")
 def make_checker_scorer() -> Scorer:
     from .checker_scores import score_plausibility
 

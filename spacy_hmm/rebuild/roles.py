@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
+from .. import storage
 from ..plausibility import roles_grammar as grammar
 from ..plausibility import roles_phrases as phrase
 from ..plausibility import roles_relations as relation

@@ -10,7 +10,7 @@ from spacy.vocab import Vocab
 
 from ..corpora.treebanks import read_treebank
 from ..hmm.descent import Noise
-from ..hmm.discriminative import ADAPTING, Discriminative, Schedule
+from ..hmm.discriminative import Discriminative, Schedule
 from ..hmm.labels import Label, TaggedText
 from ..hmm.tagging import TagModel
 from ..hmm.weights import Pruning
@@ -29,10 +29,12 @@ _FIRST_STAGE = Schedule(
     least_count=5,
     least_weight=0.3,
 )
-_LAST_STAGE = ADAPTING._replace(
+_LAST_STAGE = Schedule(
     rate=0.16,
+    damping=1.0,
     noise=Noise(dropout=0.35, alone=0.1, unpaired=0.3, unknown=0.25),
     least_count=3,
+    least_weight=0.0,
     pruning=Pruning(margin=7.0, doubt=3.5, beam=3.0, shortlist=12),
 )
 
