@@ -43,8 +43,6 @@ class _Job:
         self._most_words = len(self._nlp.vocab) + _MOST_KEPT_WORDS
         if isinstance(self._nlp.tokenizer, Tokenizer):
             self._nlp.tokenizer.max_cache_size = 2 * _MOST_KEPT_WORDS
-        # Docs are short-lived, and each collection of them would also walk all of spaCy and Numba.
-        gc.freeze()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Job, self._arguments
@@ -67,6 +65,9 @@ def stream(inputs: Inputs, recipe: Recipe, make_format: MakeFormat, workers: int
     quiet = inputs.is_typed or sys.stdout.isatty() or not sys.stderr.isatty()
     unit = " lines" if inputs.size is None else "B"
     with ExitStack() as stack:
+        # Docs are short-lived, and each collection of them would also walk all of spaCy and Numba.
+        gc.freeze()
+        stack.callback(gc.unfreeze)
         bar = tqdm(total=inputs.size, unit=unit, unit_scale=True, delay=0.5, disable=quiet)
         blocks = inputs.blocks(stack.enter_context(bar).update if inputs.size else None)
         outputs: Iterator[Output] = map(job, blocks)
@@ -88,6 +89,7 @@ _worker_job: _Job
 def _start_worker(job: _Job) -> None:
     global _worker_job
     _worker_job = job
+    gc.freeze()
 
 
 def _run_in_worker(block: Block) -> Output:
