@@ -26,8 +26,8 @@ class Replay:
     probabilities: list[dict[str, float]] = field(default_factory=list)  # once asked for
 
 
-def _columns(tokens: Doc | Span) -> Values:
-    return tokens.to_array([ORTH, SENT_START, SPACY, *ATTRIBUTES])  # type: ignore[return-value]
+def _columns(tokens: Any) -> Values:  # spaCy's stubs lack Span.to_array.
+    return tokens.to_array([ORTH, SENT_START, SPACY, *ATTRIBUTES])  # type: ignore[no-any-return]
 
 
 def _unpack(doc: Doc, record: Any) -> Replay | None:
