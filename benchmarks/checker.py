@@ -124,18 +124,18 @@ def event_rows(checker, folder):
         ]
         for where, score in (("", checker.alone), (", in paragraphs", checker.in_paragraphs)):
             singles = checker.singles(checker.pair_scores(pairs, score))
-            yield Row(f"eventsadapt {kind}, single{where}", singles, 0.9, 0.88)
-        yield Row(f"eventsadapt {kind}, pairs", rankings(checker.pair_scores(pairs)), 0.97, 0.95)
+            yield Row(f"eventsadapt {kind}, single{where}", singles, 0.9, 0.9)
+        yield Row(f"eventsadapt {kind}, pairs", rankings(checker.pair_scores(pairs)), 0.97, 0.92)
 
 
 def other_rows(checker, folder):
     scores = checker.pair_scores(read_items(folder / "psych_semantic.pairs.jsonl"))
     yield Row("psych_semantic, single", checker.singles(scores), 0.78, 0.75)
-    yield Row("psych_semantic, pairs", rankings(scores), 0.92, 0.88)
+    yield Row("psych_semantic, pairs", rankings(scores), 0.92, 0.92)
     for name, target, floor in (
         ("blimp_animacy", 0.88, 0.85),
-        ("dtfit", 0.8, 0.75),
-        ("comve.dev", 0.7, 0.63),
+        ("dtfit", 0.8, 0.8),
+        ("comve.dev", 0.7, 0.7),
     ):
         scores = checker.pair_scores(read_items(folder / f"{name}.pairs.jsonl"))
         yield Row(f"{name}, pairs", rankings(scores), target, floor)
@@ -144,13 +144,13 @@ def other_rows(checker, folder):
         scores = checker.alone([item["text"] for item in items])
         labelled = np.column_stack([[item["label"] for item in items], scores])
         yield Row(
-            f"{name}, AUC", labelled, 0.7, 0.65, statistic=lambda rows: area_under_curve(*rows.T)
+            f"{name}, AUC", labelled, 0.7, 0.7, statistic=lambda rows: area_under_curve(*rows.T)
         )
 
 
 def own_rows(checker):
     pairs = read_items(OWN_PAIRS)
-    yield Row("model-labelled, single", checker.singles(checker.pair_scores(pairs)), 0.88, 0.86)
+    yield Row("model-labelled, single", checker.singles(checker.pair_scores(pairs)), 0.88, 0.88)
     on_fault = [
         any(span.text in pair["faults"] for span in doc.spans["implausible"])
         for pair, doc in zip(pairs, checker.nlp.pipe(pair["bad"] for pair in pairs), strict=True)

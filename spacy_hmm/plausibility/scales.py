@@ -215,7 +215,7 @@ def untagged_scales(order: int) -> Scales:
     """Scales for any n-gram model. In real text, context mostly makes words likelier."""
     gains = np.linspace(-MOST_GAIN, MOST_GAIN, GAIN_BINS - 1)
     gain_weights = np.append(0, -12 * gains.clip(-1.2, 1.5))[None]
-    spelling_weights = np.array([0, 0, 12, 0, 17, 9])
+    spelling_weights = np.array([0, 0, 12, 0, 15, 9])
     terms = np.zeros(TERM_COUNT)
     terms[[NEUTRAL_ORDER, ORDER_BIAS, SPELLING_BIAS, SLOPE]] = -3, 0.2, -8, 1.5
     if order == 1:  # knows nothing of context

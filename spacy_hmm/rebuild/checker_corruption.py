@@ -14,7 +14,7 @@ from ..words import BOUNDARY
 Sequence = NDArray[np.int32]
 
 _NOUN, _HEAD, _SWAP = range(3)
-_RATES = (1.0, 0.9, 4.0)
+_RATES = (1.0, 1.3, 4.0)
 _COMMON_NOUNS = [PENN_TAGS.index("NN"), PENN_TAGS.index("NNS")]
 _LEAST_SURENESS = 0.8
 # Rare words stand in more often than they occur, since nonsense is seldom made of light words.

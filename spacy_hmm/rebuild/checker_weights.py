@@ -14,7 +14,14 @@ from torch.nn.functional import softplus
 from ..plausibility import scales as terms_of
 from ..plausibility.judge import Judge
 from ..plausibility.lexicon import COMMON_WORDS
-from ..plausibility.preferences import CLUE_COUNT, CONTEXT_COUNT, HIDDEN_WIDTH, MOST_LOG_ODDS
+from ..plausibility.preferences import (
+    ADMITTED,
+    CLUE_COUNT,
+    CONTEXT_COUNT,
+    HIDDEN_WIDTH,
+    MOST_LOG_ODDS,
+    RARITY,
+)
 from ..plausibility.roles import PENN_TAGS
 from ..plausibility.scales import (
     COMMON,
@@ -35,11 +42,11 @@ _FIRST_CELLS = np.cumsum([0, *map(math.prod, _ORDER_TABLES)])
 _KNOTS = 13
 _FRAGMENT_POWER = 4.0
 _ORDER_PENALTY = 0.01
-_STEPS, _PAIRS_PER_STEP = 3000, 512
+_STEPS, _PAIRS_PER_STEP = 5000, 512
 _LEAST_ABSURDITY = 0.1
 # The threshold lies where few real sentences are flagged, so that is where to be exact.
 _REAL_WEIGHT = 2.0
-_RANKING_WEIGHT = 0.5
+_RANKING_WEIGHT, _BLAME_WEIGHT = 0.5, 0.3
 
 
 class Observed(NamedTuple):
@@ -159,8 +166,11 @@ class _Network(nn.Module):  # type: ignore[misc]
         self.wording = nn.Parameter(torch.zeros(2))
         self.neutral = nn.Parameter(torch.tensor(-3.0))
 
-    def forward(self, sentences: NDArray[np.int64]) -> torch.Tensor:
-        """Each sentence's log-odds of being nonsense."""
+    def forward(self, sentences: NDArray[np.int64]) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each sentence's log-odds of being nonsense, and the cost of not blaming its misfits.
+
+        A swap shows in two links, and one would give it away. The cost makes both tell.
+        """
         observed = self.observed
         counts = observed.link_counts[sentences]
         owners = np.repeat(np.arange(len(sentences)), counts)
@@ -171,12 +181,16 @@ class _Network(nn.Module):  # type: ignore[misc]
         hidden = self.clues(clues) + self.contexts(torch.from_numpy(observed.contexts[links]))
         log_odds, unease = self.output(hidden.relu()).T
         parts = torch.stack([log_odds.clamp(max=MOST_LOG_ODDS).exp(), unease])
-        totals = torch.zeros(2, len(sentences)).index_add(1, torch.from_numpy(owners), parts)
+        owner = torch.from_numpy(owners)
+        totals = torch.zeros(2, len(sentences)).index_add(1, owner, parts)
         wording = torch.from_numpy(observed.wording[sentences] - self.usual_wording).float()
         judged = torch.from_numpy(counts + NEUTRAL_LINKS)
-        clash = ((totals[0] + self.neutral.exp()) / judged).log()
-        clash = clash + totals[1] / judged + wording @ self.wording
-        return clash.logaddexp(torch.from_numpy(observed.other_odds[sentences]).log().float())
+        scale = totals[1] / judged + wording @ self.wording - judged.log()
+        clash = (totals[0] + self.neutral.exp()).log() + scale
+        other = torch.from_numpy(observed.other_odds[sentences]).log().float()
+        is_misfit = (observed.clues[links, ADMITTED] < 0.4) & (observed.clues[links, RARITY] == 1)
+        costs = torch.from_numpy(is_misfit) * softplus(-log_odds - scale[owner])
+        return clash.logaddexp(other), torch.zeros(len(sentences)).index_add(0, owner, costs)
 
     def export(self, scales: Scales) -> tuple[NDArray[np.float32], Scales]:
         """The weights on unscaled inputs."""
@@ -204,8 +218,10 @@ def fit_links(scales: Scales, trials: Trials) -> tuple[NDArray[np.float32], Scal
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.015, _STEPS, pct_start=0.1)
     for batch in random.integers(len(trials.pairs), size=(_STEPS, _PAIRS_PER_STEP)):
-        real, worse = network(trials.pairs[batch].ravel()).view(-1, 2).T
-        verdicts = _REAL_WEIGHT * softplus(real) + importance[batch] * softplus(-worse)
+        log_odds, unblamed = network(trials.pairs[batch].ravel())
+        real, worse = log_odds.view(-1, 2).T
+        missed = softplus(-worse) + _BLAME_WEIGHT * unblamed[1::2]
+        verdicts = _REAL_WEIGHT * softplus(real) + importance[batch] * missed
         loss = (verdicts + _RANKING_WEIGHT * softplus(real - worse)).mean()
         optimiser.zero_grad()
         loss.backward()

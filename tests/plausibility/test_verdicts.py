@@ -18,6 +18,7 @@ def nlp():
         ("Apple eats Alice.", "Apple", "unlikely subject"),
         ("Stone eats dog every Sunday.", "Stone", "unlikely subject"),
         ("She drank gravel.", "gravel", "unlikely object"),
+        ("The plum ate the farmer.", "plum", "unlikely subject"),
         ("The cellist was forgiven by the saucer.", "saucer", "unlikely subject"),
         ("He bought a homesick shovel.", "homesick", "unlikely adjective"),
         ("qzx vbk wrrp", "qzx vbk wrrp", "unknown words"),
