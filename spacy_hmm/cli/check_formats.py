@@ -44,7 +44,7 @@ def verdict_lines(
 
 def _plausibility(doc: Doc) -> float | None:
     """The extension first checks that the Doc is unchanged, which costs as much as tagging it."""
-    return plausibility_of(doc.user_data[records.key])  # type: ignore[index]
+    return plausibility_of(doc.user_data[records.key])
 
 
 def _faults(doc: Doc) -> list[dict[str, Any]]:

@@ -40,6 +40,8 @@ class Schedule(NamedTuple):
     pruning: Pruning = Pruning()
 
 
+# A label with more parts has more weights to overfit with.
+_SEVERAL_FIELDS = Schedule(noise=Schedule().noise._replace(dropout=0.42))
 # Small steps, so that what the base knows is not lost.
 ADAPTING = Schedule(most_epochs=10, rate=0.15, damping=1.0, firmness=2.0, least_weight=0.0)
 
@@ -113,7 +115,9 @@ class Discriminative:
             raise SpacyHmmError(f"seed is {self.seed}. Give a number from 0 to {(1 << 32) - 1}.")
 
     def __call__(self, text: TaggedText, base: TagModel | None = None) -> TagModel:
-        return self.fit(text, ADAPTING if base else Schedule(), base)
+        several_fields = sum(map(any, zip(*text.annotations, strict=True))) > 1
+        afresh = _SEVERAL_FIELDS if several_fields else Schedule()
+        return self.fit(text, ADAPTING if base else afresh, base)
 
     def fit(
         self,

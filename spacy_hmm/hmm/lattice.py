@@ -190,6 +190,8 @@ def _backward(
     for position in range(len(blocks) - 1, 0, -1):
         low, high, run = _runs(starts, blocks, position)
         first = low
+        if starts[position + 1] == high + 1:
+            gamma[high] = 1.0  # Exactly, so that rounding is the same alone and in a batch.
         for node in range(high, starts[position + 1]):
             label, exact = labels[node], inflow[node] <= _UNDERFLOW
             if gamma[node] > 0:
@@ -264,8 +266,8 @@ def _best_paths(
             node, rank = back[node, rank, 0], back[node, rank, 1]
 
 
-def best_paths(lattice: Lattice, transitions: Transitions, k: int, *, spare: int = 0) -> Paths:
-    """The k best paths, or all that are possible if those are fewer. With room, `spare` more."""
+def best_paths(lattice: Lattice, transitions: Transitions, k: int) -> Paths:
+    """The k best paths, or all that are possible if those are fewer."""
     nodes = len(lattice.labels)
     if not (isinstance(k, int | np.integer) and 1 <= k <= MOST_PATHS):
         raise SpacyHmmError(f"k is {k!r}. Give a whole number from 1 to {MOST_PATHS:,}.")
@@ -274,7 +276,6 @@ def best_paths(lattice: Lattice, transitions: Transitions, k: int, *, spare: int
             f"{k:,} paths through {nodes:,} candidate states would take over 1 GB. Lower k, or "
             "pass one sentence at a time."
         )
-    k = min(k + spare, _MOST_PATH_CELLS // nodes)
     best = np.full((nodes, k), -np.inf)
     back = np.zeros((nodes, k, 2), np.int32)
     paths = np.empty((k, len(lattice.blocks)), np.int32)

@@ -1,25 +1,29 @@
 """What a tagger makes of a text: each tag's probability, rival sequences, and missing fields."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..storage import frozen
 from .labels import Label, TaggedText
-from .lattice import Ints, Lattice, best_paths, log_total, posteriors
+from .lattice import Ints, Lattice, Transitions, best_paths, log_total, posteriors
 from .lexicon import Lexicon
 from .tagging import Kept, Rows, TagModel
 
-# Summing over labels can reorder sequences, so a few more are tried than were asked for.
-_SPARE_SEQUENCES = 8
+# Trained weights are surer than they are right, and more so where a label's fields repeat each
+# other. Dividing scores by these mends that on development data, and changes no best path.
+_TEMPERATURE_OF_ONE_FIELD, _TEMPERATURE_OF_SEVERAL = 1.15, 1.6
 
 
 class TagSequence(NamedTuple):
     tags: list[str]
-    # Natural log. With Counted it is of the tags together with the words, as in a textbook.
+    # Of the best path of labels that gives the tags, which is what ranks them; in nats. With
+    # Counted it is of the path together with the words, as in a textbook.
     log_probability: float
-    probability: float  # of the tags, given the words
+    probability: float  # of the tags given the words, over all such paths, as in `tag_probs`
 
 
 def _filled(known: Label, guess: Label) -> Label:
@@ -42,15 +46,35 @@ def completed(text: TaggedText, base: TagModel) -> TaggedText:
     return TaggedText(text.words, text.sequence, list(numbers), annotated[pair_of])
 
 
+def _calibrated(
+    model: TagModel, sequence: Ints, rows: Rows, kept: Kept | None
+) -> tuple[Lattice, Transitions]:
+    """Every label on the words' shortlists, with scores that give honest probabilities."""
+    lattice = model.lattice(sequence, rows, kept, exact=True)
+    if isinstance(model.emissions, Lexicon):
+        return lattice, model.transitions
+    temperature = _TEMPERATURE_OF_SEVERAL if len(model.fields) > 1 else _TEMPERATURE_OF_ONE_FIELD
+    return lattice._replace(scores=lattice.scores / temperature), _softened(model, temperature)
+
+
+@lru_cache(maxsize=1)
+def _softened(model: TagModel, temperature: float) -> Transitions:
+    return Transitions(frozen(model.transitions.scores / temperature))
+
+
+def _only(lattice: Lattice, allowed: NDArray[np.bool_]) -> Lattice:
+    return lattice._replace(scores=np.where(allowed, lattice.scores, -np.inf))
+
+
 def tag_probabilities(
     model: TagModel, sequence: Ints, rows: Rows, kept: Kept | None
 ) -> list[dict[str, float]]:
-    """[position] each tag that survives pruning, with its probability, best first."""
-    lattice = model.lattice(sequence, rows, kept)
+    """[position] each tag on the word's shortlist, with its probability, best first."""
+    lattice, transitions = _calibrated(model, sequence, rows, kept)
     names, name_of = np.unique(model.names, return_inverse=True)
     cells = lattice.positions() * len(names) + name_of[lattice.labels]
     cells, cell_of = np.unique(cells, return_inverse=True)
-    sums = np.bincount(cell_of, posteriors(lattice, model.transitions).nodes).clip(max=1)
+    sums = np.bincount(cell_of, posteriors(lattice, transitions).nodes).clip(max=1)
     order = np.argsort(-sums, kind="stable")[: np.count_nonzero(sums)]
     positions, tags = np.divmod(cells[order], len(names))
     found: list[dict[str, float]] = [{} for _ in sequence]
@@ -63,7 +87,7 @@ def tag_probabilities(
 def best_sequences(
     model: TagModel, sequence: Ints, rows: Rows, kept: Kept | None, k: int, *, exact: bool = False
 ) -> list[TagSequence]:
-    """The k most probable sequences of tags [position], each summed over the labels that give it.
+    """The k best sequences of tags [position]. The first is the one that decoding gives.
 
     To find them, one label stands for all that share its tag at a position: the best path's, or
     else the most probable.
@@ -81,22 +105,15 @@ def best_sequences(
     cells = positions * len(model.labels) + tags
     order = np.lexsort((-nodes, lattice.labels != best[positions], cells))
     is_delegate = lattice.labels == lattice.labels[order][np.searchsorted(cells[order], cells)]
+    paths, scores = best_paths(_only(lattice, is_delegate), transitions, k)
 
-    def only(allowed: NDArray[np.bool_]) -> Lattice:
-        return lattice._replace(scores=np.where(allowed, lattice.scores, -np.inf))
-
-    spare = 0 if is_delegate.all() else _SPARE_SEQUENCES
-    paths, scores = best_paths(only(is_delegate), transitions, k, spare=spare)
-    if spare:
-        for i, path in enumerate(paths):
-            scores[i] = log_total(only(tags == (name_of[path] * is_free)[positions]), transitions)
-    ranked = np.argsort(-scores, kind="stable")[:k]
+    wide, softened = _calibrated(model, sequence, rows, kept)
+    wide_positions, wide_total = wide.positions(), log_total(wide, softened)
     normaliser = 0.0 if isinstance(model.emissions, Lexicon) else total
-    return [
-        TagSequence(
-            [model.names[label] for label in labels],
-            score - normaliser,
-            min(math.exp(score - total), 1.0),
-        )
-        for labels, score in zip(paths[ranked].tolist(), scores[ranked].tolist(), strict=True)
-    ]
+    sequences = []
+    for path, score in zip(paths, scores.tolist(), strict=True):
+        fits = (name_of[wide.labels] == name_of[path][wide_positions]) | ~is_free[wide_positions]
+        probability = min(math.exp(log_total(_only(wide, fits), softened) - wide_total), 1.0)
+        names = [model.names[label] for label in path.tolist()]
+        sequences.append(TagSequence(names, score - normaliser, probability))
+    return sequences

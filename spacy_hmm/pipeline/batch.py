@@ -76,11 +76,8 @@ class WordCache:
     def read(self, docs: Sequence[Doc]) -> Batch:
         """Read one or more Docs that share a Vocab. Hold `reading` while you use the result."""
         attributes = self._attributes
-        columns: NDArray[Any]
-        if len(docs) == 1:
-            columns = docs[0].to_array(attributes)
-        else:
-            columns = np.concatenate([doc.to_array(attributes) for doc in docs])
+        arrays: list[NDArray[Any]] = [doc.to_array(attributes) for doc in docs]
+        columns = arrays[0] if len(docs) == 1 else np.concatenate(arrays)
         return self.read_columns(columns, [0, *accumulate(map(len, docs))], docs[0].vocab.strings)
 
     def read_columns(

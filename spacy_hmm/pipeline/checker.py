@@ -149,7 +149,7 @@ class SemanticChecker(Component[Judge]):
 
     def set_annotations(self, docs: Sequence[Doc], packed: Sequence[bytes]) -> None:
         for doc, record in zip(docs, packed, strict=True):
-            doc.user_data[records.key] = record  # type: ignore[index]
+            doc.user_data[records.key] = record
             doc.spans[SPANS_KEY] = [
                 Span(doc, start, end, LABELS[reason])
                 for start, end, reason, _ in checker_record.faults_of(record)

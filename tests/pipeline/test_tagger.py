@@ -202,12 +202,12 @@ def test_a_sequences_probability_sums_the_labels_that_share_its_tags(train_tagge
     found, sums = best(nlp, doc, k=100), Counter()
     for sequence in found:
         sums[sequence.tags[0]] += sequence.probability
-    assert found[0].tags == ["A", "B"]
+    assert found[0].tags == [token.tag_ for token in doc]
+    assert max(found, key=lambda sequence: sequence.probability).tags == ["A", "B"]
     assert sum(sums.values()) == pytest.approx(1)
     assert sums["A"] == pytest.approx(doc[0]._.tag_probs["A"], abs=0.02)
-    assert [s.probability for s in found] == sorted((s.probability for s in found), reverse=True)
-    ratio = math.exp(found[0].log_probability - found[1].log_probability)
-    assert ratio == pytest.approx(found[0].probability / found[1].probability)
+    scores = [sequence.log_probability for sequence in found]
+    assert scores == sorted(scores, reverse=True)
 
 
 @pytest.mark.parametrize("k", [0, "3", 10**6])
