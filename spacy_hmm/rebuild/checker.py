@@ -13,7 +13,7 @@ from ..plausibility.judge import Judge
 from ..plausibility.lexicon import COMMON_WORDS, Lexicon
 from ..plausibility.preferences import CLUE_COUNT, CONTEXT_COUNT, HIDDEN_WIDTH, Preferences
 from ..plausibility.roles import PENN_TAGS, RoleFinder
-from ..plausibility.scales import GAIN_BINS, ORDER, ORDER_BIAS, Scales
+from ..plausibility.scales import FRAGMENT_POWER, GAIN_BINS, ORDER, ORDER_BIAS, Scales
 from ..plausibility.tallies import PairCounter, Tallies
 from ..plausibility.training import (
     OWN_PAIR_WEIGHT,
@@ -35,6 +35,8 @@ _LEAST_COUNTS = (1, 1, 25)  # word order is judged mostly by bigrams
 _MOST_PAIRS = 850_000
 # The share of the development treebank's sentences of _LONG words or more that may be flagged.
 _FALSE_ALARMS, _LONG = 0.04, 8
+# Context raises words' probabilities far more in so large a model than the defaults suppose.
+_UNTAGGED_TERMS = {ORDER_BIAS: 1.7, FRAGMENT_POWER: 2.5}
 _SHORTEST_SALAD = 5
 _COMVE_COPIES = 5
 # The share of shuffled sentences of _LONG words or more that must be flagged.
@@ -143,6 +145,13 @@ def link_trials(judge: Judge, novice: Judge, tagger: TagModel, sources: Sources)
     return Trials(Observed.join(parts), np.concatenate(pairs), np.concatenate(absurdity))
 
 
+def _strictest(evidence: NDArray[np.float64], is_long: NDArray[np.bool_]) -> float:
+    """The lowest threshold that flags few enough real sentences, and few enough long ones."""
+    return max(
+        float(np.quantile(each, 1 - _FALSE_ALARMS)) for each in (evidence, evidence[is_long])
+    )
+
+
 def calibrate(judge: Judge, tagger: TagModel, text: TaggedText) -> Judge:
     """Set the probability on real text that nothing was trained on, against spoiled copies.
 
@@ -158,9 +167,7 @@ def calibrate(judge: Judge, tagger: TagModel, text: TaggedText) -> Judge:
     for order_shift in np.arange(-4, 4, 0.05):
         factors = np.exp(order_shift * (np.arange(real.shape[1]) == ORDER))
         evidence = np.log(real @ factors)
-        strictest = max(
-            float(np.quantile(each, 1 - _FALSE_ALARMS)) for each in (evidence, evidence[is_long])
-        )
+        strictest = _strictest(evidence, is_long)
         if np.mean(np.log(shuffled @ factors) > strictest) >= _SALAD_CAUGHT:
             break
     scales = judge.tagged_scales
@@ -174,6 +181,19 @@ def calibrate(judge: Judge, tagger: TagModel, text: TaggedText) -> Judge:
         scales, evidence[spoiled.originals[is_absurd]], corrupted, strictest
     )
     return judge.with_parts(tagged_scales=scales.stored)
+
+
+def calibrate_untagged(judge: Judge, text: TaggedText) -> Judge:
+    """Set the probability of the "ngram" method, on real text against shuffled copies."""
+    scales = judge.untagged_scales.with_terms(_UNTAGGED_TERMS)
+    judge = judge.with_parts(untagged_scales=scales.stored)
+    is_long = lengths(text.sequence) > _LONG
+    mixed = salad(text.words, select(text.sequence, is_long), np.random.default_rng(0))
+    real, shuffled = (
+        log_odds(judge, TaggedText(text.words, each, None)) for each in (text.sequence, mixed)
+    )
+    scales = calibrate_on_real_text(scales, real[is_long], shuffled, _strictest(real, is_long))
+    return judge.with_parts(untagged_scales=scales.stored)
 
 
 def build_checker(
@@ -209,4 +229,5 @@ def build_checker(
         count_pairs(counter, lexicon, roles, text, 1)
     preferences = Preferences.assemble(lexicon, Tallies.build(*counter.totals(), lexicon), weights)
     judge = judge.with_parts(preferences=preferences.stored, tagged_scales=scales.stored)
-    return calibrate(judge, tagger, sources.treebank_dev)
+    judge = calibrate(judge, tagger, sources.treebank_dev)
+    return calibrate_untagged(judge, sources.treebank_dev)
