@@ -20,7 +20,7 @@ from .shards import SHARD_SIZE, text_shards
 
 # Working memory for each character of a shard, and for each chunk that a tokenizer remembers.
 _BYTES_PER_CHARACTER = 80
-_BYTES_PER_CHUNK = 1500
+_BYTES_PER_CHUNK = 1000
 # This process holds the text of each shard that is out, and then its counts.
 _WAITING_BYTES_PER_CHARACTER = 20
 
@@ -95,10 +95,15 @@ def count_text(
 ) -> Tally:
     """Count text that the tokenizer of `lang` splits, or with None, a sentence of tokens a line."""
     count = partial(_count_pretokenized, order=settings.order, lowercase=lowercase)
+    memory = settings.memory
     if lang is not None:
-        most_chunks = job.memory_each(settings.memory) // _BYTES_PER_CHUNK
+        from .raw_text import load_tokenizer
+
+        load_tokenizer(lang)  # fails early, and lets forked workers share spaCy
+        memory //= 2  # the other half is the tokenizer's
+        most_chunks = job.memory_each(memory) // _BYTES_PER_CHUNK
         count = partial(_count_raw, **count.keywords, lang=lang, most_chunks=most_chunks)
-    shards = text_shards(files, job.shard_size(settings.memory), job.encoding, job.progress)
+    shards = text_shards(files, job.shard_size(memory), job.encoding, job.progress)
     return _tally(count, shards, job, lowercase)
 
 
