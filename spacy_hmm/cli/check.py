@@ -30,7 +30,7 @@ def check(
     ] = None,
     keep: Annotated[
         Verdict | None,
-        Option(help="Print only these lines: unchanged, unless --format is given."),
+        Option(help="Print only these lines: as written, unless --format is given."),
     ] = None,
     exit_code: Annotated[
         bool, Option("--exit-code", help="Exit with 1 if any line is implausible.")

@@ -12,6 +12,8 @@ from ..pipeline.explanation import CHECKER, component_names
 from ..text import StrPath
 from .columns import columns
 
+_ENOUGH_SENTENCES = 200
+
 
 def measure(
     nlp: Language, files: list[StrPath], false_alarm_rate: float, encoding: str | None
@@ -56,6 +58,7 @@ def _suggestion(labels: np.ndarray, scores: np.ndarray, rate: float) -> dict[str
     flagged = scores < threshold
     return {
         "wanted_false_alarm_rate": rate,
+        "plausible_sentences": int(labels.sum()),
         "threshold": threshold,
         "false_alarm_rate": float(flagged[labels].mean()),
         "caught": None if labels.all() else float(flagged[~labels].mean()),
@@ -93,4 +96,8 @@ def describe(figures: dict[str, Any]) -> str:
         )
         caught = advice["caught"]
         text += ".\n" if caught is None else f", and {caught:.1%} of the implausible ones.\n"
+        if advice["plausible_sentences"] < _ENOUGH_SENTENCES:
+            text += (
+                f"That is a rough guess: label {_ENOUGH_SENTENCES} plausible sentences or more.\n"
+            )
     return text

@@ -104,5 +104,5 @@ def _word_row(word: "WordReport") -> tuple[str, ...]:
 
 
 def _role_row(role: "RoleReport") -> tuple[str, ...]:
-    shown = "unknown word" if role.plausibility is None else score(role.plausibility)
-    return (*role[:3], shown, f"{role.times_seen:,}", role.kind, role.usual_kinds)
+    shown = "not judged" if role.plausibility is None else score(role.plausibility)
+    return (*role[:3], shown, role.times_seen, role.kind, role.usual_kinds)

@@ -73,6 +73,13 @@ def prepare_training(sources: Sources, template: Path, output: Path) -> None:
         note(f"Wrote {write_docs(docs, output / f'{name}.spacy'):,} words to {output / name}.spacy")
     lines = (" ".join(sentence.text.split()) for doc in splits["train"] for sentence in _sents(doc))
     (output / "text.txt").write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    # Otherwise the log's total score would count an attribute that the data lacks as all wrong.
+    config["training"]["score_weights"] = {
+        f"{name.lower()}_acc": 1.0
+        if any(doc.has_annotation(name) for doc in splits["dev"])
+        else None
+        for name in ("TAG", "POS", "MORPH")
+    }
     config["paths"].update(
         train=str(output / "train.spacy"),
         dev=str(output / "dev.spacy"),

@@ -26,10 +26,10 @@ class RoleReport(NamedTuple):
     role: str
     head: str
     sureness: float
-    plausibility: float | None  # None where a word is unknown
+    plausibility: float | None  # None where the pair is not judged
     kind: str = ""  # of the word, such as "food"
     usual_kinds: str = ""  # of the words that fill this role
-    times_seen: int = 0
+    times_seen: str = "0"  # ends in "+" where counting stopped
 
 
 @dataclass(frozen=True)

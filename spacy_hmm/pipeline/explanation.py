@@ -9,6 +9,7 @@ from ..drawing.picture import Picture
 from ..drawing.report import RoleReport, SentenceReport, WordReport, draw_report
 from ..drawing.trellis import Route
 from ..errors import SpacyHmmError
+from ..plausibility.tallies import MOST_COUNTED
 from .batch import read_words
 
 TAGGER, CHECKER = "hmm_tagger", "semantic_checker"
@@ -105,5 +106,5 @@ def _role(role: Any) -> RoleReport:
         role.plausibility,
         role.kind or "",
         ", ".join(role.expected_kinds),
-        role.count,
+        f"{role.count}+" if role.count >= MOST_COUNTED else str(role.count),
     )

@@ -2,7 +2,6 @@
 
 import gc
 import itertools
-import math
 import unicodedata
 import warnings
 from collections import Counter
@@ -142,7 +141,8 @@ def test_tag_probs_are_plain_sorted_and_sum_to_one(nlp):
 
 
 def test_tag_probs_are_computed_once_and_only_when_asked_for(nlp, monkeypatch):
-    tagger, calls = nlp.get_pipe("hmm_tagger"), []
+    # Any live tagger with the same tables may answer, so the class is patched.
+    tagger, calls = type(nlp.get_pipe("hmm_tagger")), []
     compute = tagger._tag_probabilities
     monkeypatch.setattr(tagger, "_tag_probabilities", lambda *a: calls.append(a) or compute(*a))
     doc = nlp(TEXT)
