@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..errors import SpacyHmmError
 from ..storage import pack_strings
 from ..words import BOUNDARY
-from .labels import TaggedText, label_set, likeliest_labels
+from .labels import TaggedText, common_words, label_set, likeliest_labels
 from .lattice import Floats
 from .lexicon import LONGEST_SUFFIX, suffix_of
 from .tagging import TagModel, stored_tagger
@@ -219,6 +219,7 @@ class Counted:
             arrays = _transitions(states, len(labels), self.ngram, self.smoothing)
         starts = np.searchsorted(lexicon.rows, np.arange(lexicon.rows[-1] + 2))
         arrays |= {
+            "common_words": pack_strings(common_words(text)),
             "words": pack_strings(words),
             "suffixes": pack_strings(suffixes),
             "row_starts": starts.astype(np.int32),

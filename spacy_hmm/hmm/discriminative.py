@@ -14,7 +14,7 @@ from ..storage import pack_strings
 from ..words import BOUNDARY, CLOSER, STOP, word_kinds
 from .descent import Descent, Examples, Noise, Rows, Singles, Steps
 from .features import WordClasses
-from .labels import Label, TaggedText, compatibility, label_set, likeliest_labels
+from .labels import Label, TaggedText, common_words, compatibility, label_set, likeliest_labels
 from .lattice import Floats, Ints
 from .options import choose_options
 from .parts import choose_parts, transition_views
@@ -25,7 +25,6 @@ from .weights import Pruning, Weights
 
 _MOST_EPOCHS = 1000
 _BATCH_POSITIONS = 200
-_COMMON_WORDS = 24_000
 
 
 class Schedule(NamedTuple):
@@ -88,14 +87,6 @@ def _with_joins(text: TaggedText, chance: float, random: np.random.Generator) ->
     keep = ~(unmarked & (random.random(len(kinds)) < chance))
     keep[[0, -1]] = True
     return TaggedText(text.words, text.sequence[keep], text.annotations, text.annotated[keep])
-
-
-def _common_words(text: TaggedText, base: TagModel | None) -> list[str]:
-    counts = np.bincount(text.sequence)
-    counts[BOUNDARY] = 0
-    rows = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]
-    words = [*(base.common_words() if base else ()), *(text.words[row] for row in rows.tolist())]
-    return list(dict.fromkeys(words))[:_COMMON_WORDS]
 
 
 @dataclass(frozen=True)
@@ -175,7 +166,7 @@ class Discriminative:
             "biases": _units(steps.weights[: len(labels)]),
             "parts": pack_strings(parts.names),
             "label_parts": parts.of_label,
-            "common_words": pack_strings(_common_words(text, base)),
+            "common_words": pack_strings(common_words(text, base.common_words() if base else [])),
             **support.arrays(weights * survival, parts, schedule.least_weight),
             **classes.arrays(),
             **options.arrays(),

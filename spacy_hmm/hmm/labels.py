@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import SpacyHmmError
+from ..words import BOUNDARY
 
 MOST_LABELS = 5000
+_COMMON_WORDS = 24_000
 
 
 class Label(NamedTuple):
@@ -29,6 +31,15 @@ class TaggedText:
     sequence: NDArray[np.int32]  # [position] the word's row, or BOUNDARY
     annotations: list[Label]  # what is known of a word; number 0 is Label(), which knows nothing
     annotated: NDArray[np.int32]  # [position] the annotation's number; 0 at a BOUNDARY
+
+
+def common_words(text: TaggedText, inherited: Sequence[str] = ()) -> list[str]:
+    """The inherited words, then those that the text repeats, commonest first."""
+    counts = np.bincount(text.sequence)
+    counts[BOUNDARY] = 0
+    rows = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]
+    words = [*inherited, *(text.words[row] for row in rows.tolist())]
+    return list(dict.fromkeys(words))[:_COMMON_WORDS]
 
 
 def compatibility(annotations: Sequence[Label], labels: Sequence[Label]) -> NDArray[np.bool_]:

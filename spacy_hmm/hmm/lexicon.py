@@ -58,8 +58,9 @@ class Lexicon:
         row = self._words.get(word, self._words.get(word.lower()))
         if row is not None:
             return row
-        for length in range(min(len(word), LONGEST_SUFFIX), -1, -1):
-            row = self._suffixes.get(suffix_of(word, length))
+        longest = suffix_of(word, min(len(word), LONGEST_SUFFIX))
+        for start in range(1, len(longest) + 1):
+            row = self._suffixes.get(longest[0] + longest[start:])
             if row is not None:
                 return row
         return self._other

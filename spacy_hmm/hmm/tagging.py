@@ -132,7 +132,7 @@ class TagModel:
 
     def common_words(self) -> list[str]:
         """Words that are worth describing before they are met, commonest first."""
-        return self.stored.strings("common_words") if "common_words" in self.stored.arrays else []
+        return self.stored.strings("common_words")
 
     def describe(self, words: Sequence[str], *, exact: bool = False) -> Rows:
         """Arrays whose first axis is the word. The first two are its shortlist and its scores."""
