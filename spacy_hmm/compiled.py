@@ -1,6 +1,6 @@
 """How loops are compiled.
 
-Run-time kernels go without Numba's runtime. They cannot allocate, so callers pass the outputs in.
+Kernels go without Numba's runtime. They cannot allocate, so callers pass the outputs in.
 In return they count no references and compile in about half the time.
 """
 
@@ -19,7 +19,7 @@ from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 @cache
@@ -27,32 +27,23 @@ def _source_checksum(module: str) -> int:
     return zlib.crc32(Path(str(sys.modules[module].__file__)).read_bytes())
 
 
-def _cached(function: Function, **options: bool) -> Function:
+def kernel(function: Function) -> Function:
+    """Compile a loop that Python calls and that allocates nothing."""
     # Numba names its cache by the function, and only notices changes to the function's own file.
     # A kernel also holds the subkernels and constants of the modules that it imports from.
     imported = {str(getattr(value, "__module__", "")) for value in function.__globals__.values()}
     ours = [module for module in imported if module.startswith(f"{__package__}.")]
     function.__qualname__ += f"_{sum(map(_source_checksum, ours)):x}"
-    dispatcher = njit(**_OPTIONS, **options)(function)
+    dispatcher = njit(**_OPTIONS)(function)
     # Numba raises where no cache folder is writable. Compiling on every start still works.
     with suppress(RuntimeError):
         dispatcher.enable_caching()
     return cast(Function, dispatcher)
 
 
-def kernel(function: Function) -> Function:
-    """Compile a loop that Python calls and that allocates nothing."""
-    return _cached(function, _nrt=False)
-
-
-def allocating_kernel(function: Function) -> Function:
-    """Compile a loop that Python calls and that makes arrays."""
-    return _cached(function)
-
-
 def subkernel(function: Function) -> Function:
     """Let kernels call a function, which is compiled into them."""
-    return cast(Function, register_jitable(**_OPTIONS, _nrt=False, forceinline=True)(function))
+    return cast(Function, register_jitable(**_OPTIONS, forceinline=True)(function))
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -24,6 +24,8 @@ from .errors import TablesError
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+# The English tables that come with the package, in a folder for each kind.
+BUNDLED = Path(__file__).parent / "data" / "en"
 
 _ARRAY_FILE = re.compile(r"[\w.-]+\.[0-9a-f]{8}\.npy")
 _CHUNK_BYTES = 1 << 20
@@ -261,6 +263,10 @@ def load(path: str | os.PathLike[str], kind: str | None, *, verify: bool = True)
         )
     entry = _read_manifest((folder / MANIFEST).read_bytes(), folder / MANIFEST, kind)
     return _assemble(entry, lambda file, about: _map_array(folder / file, about, verify), folder)
+
+
+def load_bundled(kind: str) -> Stored:
+    return load(BUNDLED / kind, kind)
 
 
 def _listed_files(entry: Entry, names: tuple[str, ...] = ()) -> Iterator[str]:

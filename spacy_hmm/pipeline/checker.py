@@ -16,7 +16,7 @@ from spacy.vocab import Vocab
 
 from ..errors import SpacyHmmError
 from ..plausibility.judge import Judge
-from ..storage import Stored, load
+from ..storage import Stored, load_bundled
 from . import checker_record
 from .batch import Batch, WordCache, reading
 from .checker_evidence import SentenceEvidence, gather_evidence
@@ -24,7 +24,7 @@ from .checker_extensions import records, register_extensions
 from .checker_faults import LABELS, zero_product
 from .checker_scores import score_plausibility
 from .checker_tags import penn_tags
-from .component import BUNDLED, Component
+from .component import Component
 
 METHODS = ("full", "ngram", "exact")
 SPANS_KEY = "implausible"
@@ -128,7 +128,7 @@ class SemanticChecker(Component[Judge]):
         """The bundled tagger's list has letter case, which the checker's own tables lack."""
         if self.vocab.lang != "en":
             return []
-        return load(BUNDLED / "en" / "tagger", "tagger").strings("common_words")
+        return load_bundled("tagger").strings("common_words")
 
     def _pack(self, batch: Batch, docs: Sequence[Doc]) -> list[bytes]:
         judge, sequence = self.tables, batch.sequence

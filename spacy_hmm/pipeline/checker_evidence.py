@@ -46,8 +46,8 @@ class RoleEvidence:
     dependent_text: str
     marker_text: str | None  # the preposition, particle or linking verb
     sureness: float  # the probability that the noun has this role
-    plausibility: float | None  # the sentence's, for this role alone; None if a word is unknown
-    count: int  # how often the corpus has the pair
+    plausibility: float | None  # the sentence's, for this role alone; None if it is not judged
+    count: int  # how often the corpus has the pair, up to 255
     kind: str | None  # the noun's commonest kind, such as "food"
     expected_kinds: tuple[str, ...]  # the kinds that usually fill the role, commonest first
 

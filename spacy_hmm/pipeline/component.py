@@ -14,8 +14,6 @@ from .. import storage
 from ..errors import TablesError
 from .batch import WordCache, reading
 
-BUNDLED = Path(__file__).parent.parent / "data"
-
 # Batches end at about this many tokens, so that their arrays stay in the processor's cache.
 _BATCH_TOKENS = 32768
 
@@ -92,7 +90,7 @@ class Component(Pipe, Generic[ModelType]):
     def load_tables(self, source: str | Path) -> ModelType:
         """Open "bundled", a folder of tables, or a saved pipeline that has such a folder."""
         if source == "bundled":
-            return self._open(storage.load(BUNDLED / "en" / self.kind, self.kind))
+            return self._open(storage.load_bundled(self.kind))
         folder = Path(source)
         if (folder / "config.cfg").is_file():
             folder = self._folder_in_pipeline(folder)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +34,6 @@ from .scales import (
 __all__ = ["REASONS", "Judge", "Verdicts", "load_bundled"]
 
 KIND = "checker"
-BUNDLED = Path(__file__).parents[1] / "data" / "en" / "checker"
 
 Rows = tuple[NDArray[Any], ...]
 
@@ -187,4 +185,4 @@ class Judge:
 @cache
 def load_bundled() -> Judge:
     """The English tables that come with the package."""
-    return Judge(storage.load(BUNDLED, KIND))
+    return Judge(storage.load_bundled(KIND))

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from enum import IntEnum, IntFlag
 from functools import cache
 from itertools import repeat
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,6 @@ from .roles_tags import ADJECTIVES, restore_verbs
 from .roles_tags import PENN_TAGS as PENN_TAGS
 
 KIND = "roles"
-BUNDLED = Path(__file__).parents[1] / "data" / "en" / "roles"
 
 # Columns of a link.
 ROLE, HEAD, DEPENDENT, MARKER, FLAGS = range(5)
@@ -215,7 +213,7 @@ class RoleFinder:
     @staticmethod
     @cache
     def bundled() -> "RoleFinder":
-        return RoleFinder(storage.load(BUNDLED, KIND))
+        return RoleFinder(storage.load_bundled(KIND))
 
     def describe(self, words: Sequence[str]) -> tuple[NDArray[np.uint8]]:
         """The class of each word type."""

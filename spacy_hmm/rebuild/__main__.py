@@ -5,7 +5,6 @@ from pathlib import Path
 
 from .. import storage
 from ..hmm.tagging import TagModel
-from ..pipeline.component import BUNDLED
 from ..plausibility.roles import RoleFinder
 from .checker import build_checker
 from .roles import build_roles
@@ -26,7 +25,7 @@ def main() -> None:
     for path in (train, dev, corpus, arguments.masc, arguments.wordnet):
         if not path.exists():
             parser.error(f"{path} does not exist")
-    folder = BUNDLED / "en"
+    folder = storage.BUNDLED
 
     if "tagger" in arguments.only:
         held_out = [dev, *sorted(treebanks.glob("en_*/test.conllu.xz"))]
@@ -36,8 +35,8 @@ def main() -> None:
         storage.save(build_roles(train, corpus).stored, folder / "roles")
     if "checker" in arguments.only:
         judge = build_checker(
-            TagModel(storage.load(folder / "tagger", "tagger")),
-            RoleFinder(storage.load(folder / "roles", "roles")),
+            TagModel(storage.load_bundled("tagger")),
+            RoleFinder(storage.load_bundled("roles")),
             corpus=corpus,
             treebank_train=train,
             treebank_dev=dev,
