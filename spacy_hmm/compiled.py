@@ -12,10 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from llvmlite import ir
-from numba import njit, void
-from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba import njit
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -44,20 +42,3 @@ def kernel(function: Function) -> Function:
 def subkernel(function: Function) -> Function:
     """Let kernels call a function, which is compiled into them."""
     return cast(Function, register_jitable(**_OPTIONS, forceinline=True)(function))
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start loading `array[index]` into the cache. Any index is safe."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, into every cache, data
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        builder.call(
-            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind),
-            [address, *flags],
-        )
-
-    return void(array, index), generate

@@ -7,7 +7,7 @@ sentences, and without whitespace tokens: `0 w w w 0 w w 0`.
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 from .compiled import kernel
 
 BOUNDARY = 0
+
+# What a model says of words: arrays whose first axis is the word's row.
+Rows = tuple[NDArray[Any], ...]
 
 # The kinds of token that matter to the splitter. The last two hold a letter or a digit.
 SPACE, BLANK_LINE, STOP, ELLIPSIS, QUOTE, CLOSER, COMMA, SYMBOL, LOWER_WORD, WORD = range(10)

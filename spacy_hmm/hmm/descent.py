@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
 from ..hashing import MISSING, mix
+from ..instructions import LANES, add_lanes
 from ..storage import frozen
 from ..words import BOUNDARY
-from .features import ATTRIBUTES, CLASS, OFFSETS, WORD_TEMPLATES, neighbour
+from .features import ATTRIBUTES, CLASS, SELF, WORD_TEMPLATES, surroundings
 from .lattice import Floats, Ints, Lattice, Transitions, posteriors
 from .parts import Parts
-from .rows import Numbers, add_row, label_score, shortlist
+from .rows import Numbers, is_whole, label_score
+from .shortlists import shortlist
 
 Singles = NDArray[np.float32]
 
@@ -26,7 +28,6 @@ _BEAM = 7.0
 _MOST_NODES = 8
 # Smaller gradients are skipped. Most words are soon certain, and most weights stay 0.
 _LEAST_GRADIENT = 0.01
-_SLOT_OFFSETS = frozen(np.array(OFFSETS))
 
 
 class Examples(NamedTuple):
@@ -43,7 +44,7 @@ class Examples(NamedTuple):
     feature_counts: Ints  # [feature]
 
 
-class Rows(NamedTuple):
+class TrainedRows(NamedTuple):
     """Sparse rows of weights, as in `Weights`, with the sums of their squared gradients."""
 
     starts: Ints  # [feature + 1]
@@ -84,17 +85,28 @@ def _nudge(weights: Singles, squares: Singles, index: int, gradient: float, rate
 
 
 @subkernel
+def _add_row(rows: TrainedRows, feature: int, shared: int, totals: Singles) -> None:
+    start, end = rows.starts[feature], rows.starts[feature + 1]
+    if is_whole(rows.parts, start, end, shared):
+        for part in range(0, shared, LANES):
+            add_lanes(totals, part, rows.weights, start + part)
+        start += shared
+    for entry in range(np.uint32(start), np.uint32(end)):
+        totals[rows.parts[entry]] += rows.weights[entry]
+
+
+@subkernel
 def _draw_features(examples: Examples, position: int, noise: Noise, seed: int, out: Ints) -> None:
     """`out` gets the word's features that survive the noise, then MISSING."""
     words, count, random = len(WORD_TEMPLATES), 0, mix(seed, position)
-    sightings = examples.word_counts[examples.sequence[position]]
+    around = surroundings(examples.sequence, position)
+    sightings = examples.word_counts[around[SELF]]
     unknown = _uniform(random, -1) * sightings < noise.unknown
     draw = _uniform(random, -2)
     seen = ATTRIBUTES if draw < noise.alone else words if draw < noise.unpaired else len(out) - 1
     for template in range(seen):
         if template < words:
-            row = neighbour(examples.sequence, position, _SLOT_OFFSETS[WORD_TEMPLATES[template, 0]])
-            feature = examples.word_features[row, template]
+            feature = examples.word_features[around[WORD_TEMPLATES[template, 0]], template]
         else:
             feature = examples.pair_features[position, template - words]
         if unknown and (template == CLASS or examples.feature_counts[feature] <= sightings):
@@ -110,7 +122,7 @@ def _list_rivals(
     positions: Ints,
     noise: Noise,
     seed: int,
-    rows: Rows,
+    rows: TrainedRows,
     label_parts: Numbers,
     shared: int,
     biases: Singles,
@@ -141,11 +153,10 @@ def _list_rivals(
             for feature in features[step]:
                 if feature == MISSING:
                     break
-                start, end = rows.starts[feature], rows.starts[feature + 1]
-                add_row(totals, rows.parts, rows.weights, start, end, shared)
+                _add_row(rows, feature, shared, totals)
             top = best_fit = -np.inf
             for i, label in enumerate(options):
-                rank = ranks[i] = label_score(totals, label_parts, label) + biases[label]
+                rank = ranks[i] = label_score(totals, 0, label_parts, label) + biases[label]
                 top = max(top, rank)
                 if not sure and allowed[label] and rank > best_fit:
                     best_fit, fitting = rank, label
@@ -155,7 +166,9 @@ def _list_rivals(
                 fitting = 0 if labels[node] == fitting else fitting
             if fitting:
                 labels[first + count] = fitting
-                scores[first + count] = label_score(totals, label_parts, fitting) + biases[fitting]
+                scores[first + count] = (
+                    label_score(totals, 0, label_parts, fitting) + biases[fitting]
+                )
                 count += 1
         fits = False
         for node in range(first, first + count):
@@ -217,7 +230,7 @@ def _update_words(
     lattice: Lattice,
     gradients: Floats,
     features: Ints,
-    rows: Rows,
+    rows: TrainedRows,
     steps: Steps,
     label_parts: Numbers,
     shared: int,
@@ -244,7 +257,7 @@ def _update_words(
             if feature == MISSING or count == 0:
                 break
             start, end = rows.starts[feature], rows.starts[feature + 1]
-            if end - start >= shared and rows.parts[start + shared - 1] == shared - 1:
+            if is_whole(rows.parts, start, end, shared):
                 for part in active[:count]:
                     if part < shared and by_part[part]:
                         _nudge(rows.weights, rows.squares, start + part, by_part[part], rate)
@@ -259,7 +272,7 @@ def _update_words(
 class Descent:
     """Updates `rows` and `steps` in place, a few sentences at a time."""
 
-    def __init__(self, examples: Examples, parts: Parts, rows: Rows, steps: Steps) -> None:
+    def __init__(self, examples: Examples, parts: Parts, rows: TrainedRows, steps: Steps) -> None:
         self.examples, self._parts, self.rows, self.steps = examples, parts, rows, steps
         shape = steps.initial.shape
         self._scores, self._odds = np.zeros(shape), np.ones(shape)

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from ..errors import SpacyHmmError
 from ..storage import pack_strings
 from ..words import BOUNDARY, CLOSER, STOP, word_kinds
-from .descent import Descent, Examples, Noise, Rows, Singles, Steps
+from .descent import Descent, Examples, Noise, Singles, Steps, TrainedRows
 from .features import WordClasses
 from .labels import Label, TaggedText, common_words, compatibility, label_set, likeliest_labels
 from .lattice import Floats, Ints
@@ -36,13 +36,17 @@ class Schedule(NamedTuple):
     joining: float = 0.15  # the chance of dropping a boundary that no stop marks
     least_count: int = 1  # of a feature
     least_weight: float = 0.05  # in nats, times the fourth root of the feature's count
-    pruning: Pruning = Pruning()
+    pruning: Pruning = Pruning(margin=7.0, doubt=4.0, shortlist=16)
 
 
+# Where many labels share a tag, more of them must stay to keep the right one.
+_WIDE = Pruning(margin=10.0, doubt=6.0, shortlist=32)
 # A label with more parts has more weights to overfit with.
-_SEVERAL_FIELDS = Schedule(noise=Schedule().noise._replace(dropout=0.42))
+_SEVERAL_FIELDS = Schedule(noise=Schedule().noise._replace(dropout=0.42), pruning=_WIDE)
 # Small steps, so that what the base knows is not lost.
-ADAPTING = Schedule(most_epochs=10, rate=0.15, damping=1.0, firmness=2.0, least_weight=0.0)
+ADAPTING = Schedule(
+    most_epochs=10, rate=0.15, damping=1.0, firmness=2.0, least_weight=0.0, pruning=_WIDE
+)
 
 
 def _units(nats: Floats | Singles) -> NDArray[np.int16]:
@@ -154,7 +158,7 @@ class Discriminative:
         weights = support.initial / survival
         known = np.add.reduceat(np.append(weights != 0, False), support.starts[:-1], dtype=int)
         squares = np.repeat(schedule.damping + schedule.firmness * known, np.diff(support.starts))
-        rows = Rows(support.starts, support.parts, weights, squares.astype(np.float32))
+        rows = TrainedRows(support.starts, support.parts, weights, squares.astype(np.float32))
         steps = _initial_steps(labels, base, schedule.damping + schedule.firmness * parts.shared)
         self._descend(Descent(examples, parts, rows, steps), schedule, random)
 

@@ -26,8 +26,9 @@ INNER, INNERS = SUFFIX + SUFFIXES, 6
 CLASS, CLASSES = INNER + INNERS, 4
 ATTRIBUTES = CLASS + CLASSES
 
-# Where a word stands relative to the one being tagged. Slot 0 is that word itself.
-OFFSETS = (0, -1, 1, -2, 2)
+# The slots: where a word stands relative to the one being tagged.
+SELF, BEFORE, AFTER, FAR_BEFORE, FAR_AFTER = range(5)
+SLOTS = 5
 
 _NEAR = [WORD, SHAPE, KIND, SUFFIX, SUFFIX + 1, SUFFIX + 2, CLASS + 1, CLASS + 2]
 _FAR = [WORD, KIND]
@@ -45,23 +46,24 @@ WORD_TEMPLATES = frozen(
 
 # The attributes that are joined across words, and so are kept with each cached word.
 PAIRED = (WORD, KIND, SHAPE)
-# [template, 4] two offsets, each with an index into PAIRED
+_WORD, _KIND, _SHAPE = range(len(PAIRED))
+# [template, 4] two slots, each with an index into PAIRED
 PAIR_TEMPLATES = frozen(
     np.array(
         [
-            (-1, 0, 0, 0),
-            (0, 0, 1, 0),
-            (-1, 1, 0, 0),
-            (0, 0, 1, 1),
-            (-1, 2, 0, 2),
-            (-2, 1, -1, 1),
-            (1, 1, 2, 1),
-            (-1, 1, 1, 1),
-            (0, 2, 1, 2),
-            (-1, 0, 0, 1),
-            (0, 1, 1, 0),
+            (BEFORE, _WORD, SELF, _WORD),
+            (SELF, _WORD, AFTER, _WORD),
+            (BEFORE, _KIND, SELF, _WORD),
+            (SELF, _WORD, AFTER, _KIND),
+            (BEFORE, _SHAPE, SELF, _SHAPE),
+            (FAR_BEFORE, _KIND, BEFORE, _KIND),
+            (AFTER, _KIND, FAR_AFTER, _KIND),
+            (BEFORE, _KIND, AFTER, _KIND),
+            (SELF, _SHAPE, AFTER, _SHAPE),
+            (BEFORE, _WORD, SELF, _KIND),
+            (SELF, _KIND, AFTER, _WORD),
         ],
-        np.int32,
+        np.uint8,
     )
 )
 
@@ -188,15 +190,20 @@ class WordClasses:
 
 
 @subkernel
-def neighbour(sequence: NDArray[np.int32], position: int, offset: int) -> int:
-    """The word up to two places from a word, or BOUNDARY beyond the sentence."""
-    step = (offset > 0) - (offset < 0)
-    return sequence[position + (offset if sequence[position + step] else step)]  # type: ignore[no-any-return]
+def surroundings(sequence: NDArray[np.int32], position: int) -> tuple[int, ...]:
+    """[slot] a word and its neighbours, which are BOUNDARY beyond the sentence."""
+    at, one, two = np.uint32(position), np.uint32(1), np.uint32(2)
+    before, after = sequence[at - one], sequence[at + one]
+    far_before = sequence[at - (two if before else one)]
+    far_after = sequence[at + (two if after else one)]
+    return sequence[at], before, after, far_before, far_after
 
 
 @subkernel
-def pair_key(sequence: NDArray[np.int32], position: int, paired: Keys, template: int) -> np.uint64:
-    first = neighbour(sequence, position, int(PAIR_TEMPLATES[template, 0]))
-    second = neighbour(sequence, position, int(PAIR_TEMPLATES[template, 2]))
-    values = paired[first, PAIR_TEMPLATES[template, 1]], paired[second, PAIR_TEMPLATES[template, 3]]
-    return word_feature_key(ATTRIBUTES + template, mix(values[0], values[1]), len(OFFSETS))
+def hash_pairs(words: tuple[int, ...], paired: Keys, keys: NDArray[Any], at: int) -> None:
+    """Write a key for each pair template, from `keys[at]` on. `words` are the `surroundings`."""
+    for template in range(len(PAIR_TEMPLATES)):
+        first = paired[np.uint32(words[PAIR_TEMPLATES[template, 0]]), PAIR_TEMPLATES[template, 1]]
+        second = paired[np.uint32(words[PAIR_TEMPLATES[template, 2]]), PAIR_TEMPLATES[template, 3]]
+        key = word_feature_key(ATTRIBUTES + template, mix(first, second), SLOTS)
+        keys[np.uint64(at + template)] = key

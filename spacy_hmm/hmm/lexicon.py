@@ -1,12 +1,11 @@
 """Emission scores from counts: a row of log probabilities for each known word and each suffix."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..storage import Stored, require
+from ..words import Rows
 from .lattice import Floats
 
 LONGEST_SUFFIX = 7
@@ -65,7 +64,7 @@ class Lexicon:
                 return row
         return self._other
 
-    def describe(self, words: Sequence[str], exact: bool) -> tuple[NDArray[Any], ...]:
+    def describe(self, words: Sequence[str], exact: bool) -> Rows:
         rows = np.fromiter(map(self._row, words), np.int64, len(words))
         entries = self._starts[rows, None] + self._places
         labels = self._labels.take(entries, mode="clip") * (entries < self._starts[rows + 1, None])

@@ -10,17 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..instructions import LANES
 from .labels import Label
 
 _MOST_SHARED_PARTS = 128
-# Vectors over the shared parts are padded to whole SIMD registers.
-_LANES = 16
 _MOST_PLAIN_TAGS = 80
 _AGREEING_FIELDS = 6
 
 
 class Parts(NamedTuple):
-    """Part 0 is padding, and has no weights."""
+    """Part 0 is padding, and has no weights. The shared parts are padded to a multiple of LANES."""
 
     names: list[str]
     shared: int  # Neighbours have weights for this many of the first parts; the word, for all.
@@ -70,7 +69,7 @@ def choose_parts(
     first = [name for name in first if not name.startswith("unused=")]
     shared = list(dict.fromkeys(first + [name for name in ranked if not name.startswith("label=")]))
     shared = shared[:_MOST_SHARED_PARTS]
-    shared += [f"unused={i}" for i in range(len(shared), len(shared) + -len(shared) % _LANES)]
+    shared += [f"unused={i}" for i in range(len(shared), len(shared) + -len(shared) % LANES)]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(shared + ranked))}
     of_label = np.zeros((len(labels), max(2, *map(len, named))), np.uint16)
     for row, names in zip(of_label, named, strict=True):

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..storage import frozen
+from ..words import Rows
 from .labels import Label, TaggedText
 from .lattice import Ints, Lattice, Transitions, best_paths, log_total, posteriors
 from .lexicon import Lexicon
-from .tagging import Kept, Rows, TagModel
+from .tagging import Kept, TagModel
 
 # Trained weights are surer than they are right, and more so where a label's fields repeat each
 # other. Dividing scores by these mends that on development data, and changes no best path.

@@ -13,16 +13,16 @@ from ..words import BOUNDARY
 from .descent import Singles
 from .features import (
     CLASSES,
-    OFFSETS,
     PAIR_TEMPLATES,
     PAIRED,
+    SLOTS,
     WORD,
     WORD_TEMPLATES,
     Keys,
     WordClasses,
-    neighbour,
-    pair_key,
+    hash_pairs,
     spelling_attributes,
+    surroundings,
     word_feature_key,
     word_keys,
 )
@@ -108,10 +108,10 @@ def _surroundings(sequence: Ints, paired: Keys, neighbours: Ints, pair_keys: Key
     """Fill `neighbours` [slot, position] and `pair_keys` [position, template] at the words."""
     for position in range(len(sequence)):
         if sequence[position] != BOUNDARY:
-            for slot, offset in enumerate(OFFSETS):
-                neighbours[slot, position] = neighbour(sequence, position, offset)
-            for template in range(len(PAIR_TEMPLATES)):
-                pair_keys[position, template] = pair_key(sequence, position, paired, template)
+            words = surroundings(sequence, position)
+            for slot, word in enumerate(words):
+                neighbours[slot, position] = word
+            hash_pairs(words, paired, pair_keys[position], 0)
 
 
 def _distinct(codes: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -133,7 +133,7 @@ def choose_support(
     least_count: int,
 ) -> Support:
     """A common feature has a weight for every shared part, a rare one for those seen with it."""
-    neighbours = np.zeros((len(OFFSETS), len(text.sequence)), np.int32)
+    neighbours = np.zeros((SLOTS, len(text.sequence)), np.int32)
     pair_keys = np.zeros((len(text.sequence), len(PAIR_TEMPLATES)), np.uint64)
     _surroundings(text.sequence, attributes.take(PAIRED, axis=1), neighbours, pair_keys)
     slots, columns = WORD_TEMPLATES.T

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from ..compiled import kernel
 from ..errors import SpacyHmmError
+from ..instructions import prefetch
 from ..storage import Stored, frozen, pack_strings, require
-from ..words import BOUNDARY
+from ..words import BOUNDARY, Rows
 from .labels import MOST_LABELS, Label, compatibility
 from .lattice import Floats, Ints, Lattice, Transitions, second_order, viterbi
 from .lexicon import Lexicon
@@ -18,7 +19,7 @@ from .weights import Weights
 
 KIND = "tagger"
 
-Rows = tuple[NDArray[Any], ...]
+_AHEAD = 16  # how many positions early a shortlist is fetched
 
 
 class Kept(NamedTuple):
@@ -37,11 +38,14 @@ def _list_nodes(
     starts: Ints,
     labels: Ints,
     scores: Floats,
-) -> int:
+) -> None:
     """A node for each label on each word's shortlist, which ends at label 0."""
     node = starts[0] = 0
     for position in range(len(sequence)):
         row = np.uint32(sequence[position])
+        coming = sequence[min(position + _AHEAD, len(sequence) - 1)] * word_labels.shape[1]
+        prefetch(word_labels, coming)
+        prefetch(word_scores, coming)
         if row == BOUNDARY:
             labels[node], scores[node] = 0, 0.0
             node += 1
@@ -52,7 +56,6 @@ def _list_nodes(
                 labels[node], scores[node] = word_labels[row, place], word_scores[row, place] * unit
                 node += 1
         starts[position + 1] = node
-    return node
 
 
 @kernel
@@ -63,7 +66,7 @@ def _restrict(
     fallbacks: Ints,
     prior: Floats,
     fixed: tuple[Ints, Ints, Floats],
-) -> int:
+) -> None:
     """Keep the nodes that fit each annotation, or if none does, take the annotation's fallbacks."""
     starts, labels, scores = fixed
     node = starts[0] = 0
@@ -78,7 +81,6 @@ def _restrict(
                     labels[node], scores[node] = label, prior[label]
                     node += 1
         starts[position + 1] = node
-    return node
 
 
 def stored_tagger(
@@ -143,16 +145,17 @@ class TagModel:
     ) -> Lattice:
         width = rows[0].shape[1]
         nodes = self._empty_nodes(len(sequence), width)
-        count = _list_nodes(sequence, rows[0], rows[1], self.emissions.unit, *nodes)
+        _list_nodes(sequence, rows[0], rows[1], self.emissions.unit, *nodes)
         if kept is not None:
             allowed = self._allowed(kept.annotations)
             ranking = np.where(allowed, -self.emissions.prior, np.inf)
             fallbacks = np.argsort(ranking, kind="stable")[:, :width].astype(np.int32, order="C")
             free, nodes = nodes, self._empty_nodes(len(sequence), width + 1)
-            count = _restrict(free, kept.annotated, allowed, fallbacks, self.emissions.prior, nodes)
+            _restrict(free, kept.annotated, allowed, fallbacks, self.emissions.prior, nodes)
         if isinstance(self.emissions, Weights):
-            count = self.emissions.add_context(sequence, rows, nodes, exact)
-        lattice = Lattice.first_order(nodes[0], nodes[1][:count], nodes[2][:count])
+            self.emissions.add_context(sequence, rows, nodes, exact)
+        starts, labels, scores = nodes
+        lattice = Lattice.first_order(starts, labels[: starts[-1]], scores[: starts[-1]])
         return lattice if self._pair_states is None else second_order(lattice, self._pair_states)
 
     def decode(

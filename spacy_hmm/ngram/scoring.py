@@ -9,7 +9,8 @@ read large tables through.
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel, prefetch, subkernel
+from ..compiled import kernel, subkernel
+from ..instructions import prefetch
 
 ABSENT = -1
 WINDOW = 256

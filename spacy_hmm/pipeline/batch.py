@@ -13,7 +13,7 @@ from spacy.strings import StringStore
 from spacy.tokens import Doc
 
 from ..hashing import KeyIndex
-from ..words import normalise, split_sentences, word_kinds
+from ..words import Rows, normalise, split_sentences, word_kinds
 
 # The column of the first extra attribute. ORTH, SENT_START and SPACY come before it.
 FIRST_EXTRA_COLUMN = 3
@@ -31,7 +31,6 @@ if hasattr(os, "register_at_fork"):
         before=reading.acquire, after_in_parent=reading.release, after_in_child=reading.release
     )
 
-Rows = tuple[NDArray[Any], ...]
 Describe = Callable[[list[str]], Rows]
 
 

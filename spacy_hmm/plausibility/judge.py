@@ -13,6 +13,7 @@ from ..errors import SpacyHmmError
 from ..ngram.model import NgramModel
 from ..ngram.vocabulary import UNKNOWN
 from ..storage import Stored, pack_strings, require
+from ..words import Rows
 from . import faults, spelling
 from .evidence import LinkEvidence, SentenceEvidence
 from .faults import REASONS
@@ -34,8 +35,6 @@ from .scales import (
 __all__ = ["REASONS", "Judge", "Verdicts", "load_bundled"]
 
 KIND = "checker"
-
-Rows = tuple[NDArray[Any], ...]
 
 _NO_LINKS = Links(np.empty((0, FLAGS + 1), np.int32), np.empty(0, np.float32))
 _NO_FINDINGS = Findings(*_NO_LINKS, *_NO_LINKS, _NO_LINKS.sureness)
