@@ -1,21 +1,17 @@
 """`spacy-hmm build-ngrams`: n-gram tables from text, count files or an ARPA model."""
 
 import re
-from enum import Enum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, BadParameter, Option
 
-from .options import Encoding
+from .options import Encoding, one_of
+
+if TYPE_CHECKING:
+    from ..corpora.ngram_inputs import Format
 
 _SIZE = re.compile(r"([0-9]+\.?[0-9]*) ?(?:([KMGT])I?)?B?")
 _LEAST_MEMORY = 1 << 20
-
-
-class InputFormat(str, Enum):
-    text = "text"
-    counts = "counts"
-    arpa = "arpa"
 
 
 def _parse_size(size: str, option: str) -> int:
@@ -72,7 +68,10 @@ def build_ngrams(
         str | None, Option(metavar="ADDRESS", help="Count on this Dask cluster instead.")
     ] = None,
     input_format: Annotated[
-        InputFormat | None, Option("--format", help="By default, told from the first lines.")
+        str | None,
+        one_of(
+            ["text", "counts", "arpa"], "--format", help="By default, told from the first lines."
+        ),
     ] = None,
     encoding: Encoding = None,
 ) -> None:
@@ -97,6 +96,6 @@ def build_ngrams(
         memory=memory_bytes,
         workers=workers,
         scheduler=scheduler,
-        input_format=input_format.value if input_format else None,
+        input_format=cast("Format | None", input_format),
         encoding=encoding,
     ).run()

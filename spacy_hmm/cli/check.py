@@ -1,7 +1,6 @@
 """The `check` command."""
 
 import sys
-from enum import Enum
 from functools import partial
 from typing import Annotated
 
@@ -11,26 +10,22 @@ from . import note, options, wants_colour
 from .inputs import Inputs
 
 
-class CheckFormat(str, Enum):
-    text = "text"
-    jsonl = "jsonl"
-
-
-class Verdict(str, Enum):
-    plausible = "plausible"
-    implausible = "implausible"
-
-
 def check(
     texts: options.Texts = None,
     files: options.Files = None,
     format: Annotated[
-        CheckFormat | None,
-        Option(help="Verdicts with their reasons (the default), or JSON Lines."),
+        str | None,
+        options.one_of(
+            ["text", "jsonl"], help="Verdicts with their reasons (the default), or JSON Lines."
+        ),
     ] = None,
     keep: Annotated[
-        Verdict | None,
-        Option(help="Print only these lines: as written, unless --format is given."),
+        str | None,
+        options.one_of(
+            ["plausible", "implausible"],
+            help="Print only these lines: as written, unless --format is given.",
+            remedy="To filter a file: check --file all.txt --keep plausible > kept.txt",
+        ),
     ] = None,
     exit_code: Annotated[
         bool, Option("--exit-code", help="Exit with 1 if any line is implausible.")
@@ -52,8 +47,8 @@ def check(
 
     formatter = partial(
         CheckFormatter,
-        format=format.value if format else "lines" if keep else "text",
-        keep=None if keep is None else keep is Verdict.plausible,
+        format=format or ("lines" if keep else "text"),
+        keep=None if keep is None else keep == "plausible",
         to_terminal=sys.stdout.isatty(),
         colour=wants_colour(),
     )

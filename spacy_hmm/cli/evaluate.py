@@ -3,7 +3,6 @@
 import json
 import re
 from contextlib import closing
-from enum import Enum
 from typing import Annotated
 
 from typer import Argument, Option
@@ -11,11 +10,6 @@ from typer import Argument, Option
 from ..errors import SpacyHmmError
 from ..text import STDIN, StrPath, expand, format_suffix, read_blocks
 from . import options, write
-
-
-class Component(str, Enum):
-    tagger = "tagger"
-    checker = "checker"
 
 
 def evaluate(
@@ -28,7 +22,10 @@ def evaluate(
     ],
     model: options.Model = None,
     component: Annotated[
-        Component | None, Option(help="What to evaluate. By default, what the files suit.")
+        str | None,
+        options.one_of(
+            ["tagger", "checker"], help="What to evaluate. By default, what the files suit."
+        ),
     ] = None,
     false_alarm_rate: Annotated[
         float,
@@ -55,7 +52,7 @@ def evaluate(
     from . import checker_figures, tagger_figures
     from .pipelines import Recipe
 
-    if suited == {Component.tagger}:
+    if suited == {"tagger"}:
         nlp = Recipe(model, TAGGER).load()
         figures = tagger_figures.measure(nlp, files, syntactic_words, encoding)
         describe = tagger_figures.describe
@@ -66,19 +63,19 @@ def evaluate(
     write(json.dumps(figures, indent=2) + "\n" if as_json else describe(figures))
 
 
-def _component_for(file: StrPath, encoding: str | None) -> Component:
+def _component_for(file: StrPath, encoding: str | None) -> str:
     if file == STDIN:
         raise SpacyHmmError("To evaluate on standard input, add --component tagger or checker.")
     suffix = format_suffix(file)
     if suffix in (".spacy", ".conllu"):
-        return Component.tagger
+        return "tagger"
     with closing(read_blocks(file, encoding=encoding)) as blocks:
         first_line = next(blocks, (1, ""))[1].lstrip().partition("\n")[0].lower()
     names = set(re.split(r'[\s,;|"]+', first_line))
     if first_line.startswith('{"') or {"text", "label"} <= names or {"good", "bad"} <= names:
-        return Component.checker
+        return "checker"
     # A table of tokens has short cells, and a table of sentences does not.
     is_tokens = len(names) <= 2 or bool(names & {"word", "token", "form"})
     if suffix in (".jsonl", ".ndjson", ".json") or (suffix in (".csv", ".tsv") and not is_tokens):
-        return Component.checker
-    return Component.tagger
+        return "checker"
+    return "tagger"

@@ -1,15 +1,20 @@
 """The arguments and options that several commands share."""
 
-from enum import Enum
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 
-class Method(str, Enum):
-    full = "full"
-    ngram = "ngram"
-    exact = "exact"
+def one_of(choices: list[str], *names: str, help: str, remedy: str = "") -> Any:
+    """An option that takes one of a few words. With an Enum, users would read Pydantic's error."""
+
+    def check(value: str | None) -> str | None:
+        if value is not None and value not in choices:
+            wanted = f"{', '.join(choices[:-1])} or {choices[-1]}"
+            raise BadParameter(f"{value!r} is not {wanted}. {remedy}".rstrip())
+        return value
+
+    return Option(*names, metavar=f"[{'|'.join(choices)}]", callback=check, help=help)
 
 
 Texts = Annotated[
@@ -47,7 +52,10 @@ Model = Annotated[
 ]
 Workers = Annotated[int, Option("--workers", "-j", min=1, max=256, help="Processes to use.")]
 CheckerMethod = Annotated[
-    Method | None, Option("--method", help="How to judge. By default, as the pipeline does: full.")
+    str | None,
+    one_of(
+        ["full", "ngram", "exact"], help="How to judge. By default, as the pipeline does: full."
+    ),
 ]
 Threshold = Annotated[
     float | None,

@@ -1,6 +1,7 @@
 """The pipeline that a command runs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -8,7 +9,6 @@ from spacy.language import Language
 from ..errors import SpacyHmmError
 from ..pipeline.explanation import CHECKER, TAGGER, component_names
 from ..text import MAX_LINE_LENGTH
-from .options import Method
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Recipe:
 
     model: str | None
     needs: str | None  # the factory that the command cannot do without
-    method: Method | None = None
+    method: str | None = None
     threshold: float | None = None
 
     def load(self) -> Language:
@@ -34,13 +34,13 @@ class Recipe:
                 "pipeline, or leave --model out to use the bundled English tables."
             )
         for name in component_names(nlp, CHECKER):
-            checker = nlp.get_pipe(name)
+            checker: Any = nlp.get_pipe(name)
             if self.needs == TAGGER:
                 nlp.disable_pipe(name)
             if self.method is not None:
-                checker.method = self.method.value  # type: ignore[attr-defined]
+                checker.method = self.method
             if self.threshold is not None:
-                checker.threshold = self.threshold  # type: ignore[attr-defined]
+                checker.threshold = self.threshold
         # spaCy's own limit guards the memory of its neural components.
         if len(nlp.pipe_names) == len(component_names(nlp, TAGGER) + component_names(nlp, CHECKER)):
             nlp.max_length = MAX_LINE_LENGTH

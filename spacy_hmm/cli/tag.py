@@ -1,29 +1,23 @@
 """The `tag` command."""
 
 import sys
-from enum import Enum
 from functools import partial
 from typing import Annotated
 
-from typer import Option
-
 from . import options
 from .inputs import Inputs
-
-
-class TagFormat(str, Enum):
-    table = "table"
-    slash = "slash"
-    jsonl = "jsonl"
-    conllu = "conllu"
 
 
 def tag(
     texts: options.Texts = None,
     files: options.Files = None,
     format: Annotated[
-        TagFormat, Option(help="One token a line, word/TAG lines, JSON Lines, or CoNLL-U.")
-    ] = TagFormat.table,
+        str,
+        options.one_of(
+            ["table", "slash", "jsonl", "conllu"],
+            help="One token a line, word/TAG lines, JSON Lines, or CoNLL-U.",
+        ),
+    ] = "table",
     model: options.Model = None,
     field: options.Field = None,
     encoding: options.Encoding = None,
@@ -37,5 +31,5 @@ def tag(
     from .streaming import stream
     from .tag_formats import TagFormatter
 
-    formatter = partial(TagFormatter, format=format.value, aligned=sys.stdout.isatty())
+    formatter = partial(TagFormatter, format=format, aligned=sys.stdout.isatty())
     stream(inputs, Recipe(model, TAGGER), formatter, workers)
