@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from ..ngram.building import Settings
 from ..ngram.counting import Shard, Tally, count_sequence
 from ..ngram.fields import Fields, join_blocks
 from ..text import Progress, StrPath, read_blocks, source_name
-from ..workers import Task, map_in_order
+from ..workers import Result, Task, map_in_order
+from .count_totals import Summary, refuse_totals_row, summarise
 from .counts import parse_counts
 from .shards import SHARD_SIZE, text_shards
 
@@ -42,6 +44,11 @@ class Job:
     encoding: str | None = None
     progress: Progress | None = None
 
+    def map(self, count: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        if self.executor is None:
+            return map(count, tasks)
+        return map_in_order(self.executor, count, tasks, window=self.workers + 1)
+
     def memory_each(self, memory: int) -> int:
         """What one worker may use. Local ones share the budget with this process."""
         return memory // (self.workers + 1) if self.executor and not self.is_remote else memory
@@ -58,6 +65,11 @@ class _CountLines(NamedTuple):
     first_line: int
 
 
+class _Counted(NamedTuple):
+    shard: Shard
+    summary: Summary
+
+
 def _count_pretokenized(text: str, order: int, lowercase: bool) -> Shard:
     return count_sequence(*Fields.split(text.encode()).types(), order=order, lowercase=lowercase)
 
@@ -71,18 +83,13 @@ def _count_raw(text: str, order: int, lowercase: bool, lang: str, most_chunks: i
     return count_sequence(*_per_thread.split(text), order=order, lowercase=lowercase)
 
 
-def _count_lines(lines: _CountLines, lowercase: bool) -> Shard:
-    return parse_counts(*lines, lowercase=lowercase)
+def _count_lines(lines: _CountLines, lowercase: bool) -> _Counted:
+    shard = parse_counts(*lines, lowercase=lowercase)
+    return _Counted(shard, summarise(shard, *lines))
 
 
-def _tally(
-    count: Callable[[Task], Shard], tasks: Iterable[Task], job: Job, lowercase: bool
-) -> Tally:
+def _tally(shards: Iterable[Shard], lowercase: bool) -> Tally:
     tally = Tally(lowercase=lowercase)
-    if job.executor:
-        shards = map_in_order(job.executor, count, tasks, window=job.workers + 1)
-    else:
-        shards = map(count, tasks)
     for shard in shards:
         tally.add(shard)
     vars(_per_thread).clear()
@@ -104,7 +111,7 @@ def count_text(
         most_chunks = job.memory_each(memory) // _BYTES_PER_CHUNK
         count = partial(_count_raw, **count.keywords, lang=lang, most_chunks=most_chunks)
     shards = text_shards(files, job.shard_size(memory), job.encoding, job.progress)
-    return _tally(count, shards, job, lowercase)
+    return _tally(job.map(count, shards), lowercase)
 
 
 def sum_count_files(
@@ -112,10 +119,20 @@ def sum_count_files(
 ) -> Tally:
     """Sum what count files state. `completing.complete` makes that fit for estimation."""
 
-    def shards() -> Iterator[_CountLines]:
+    def tasks() -> Iterator[_CountLines]:
         for file in files:
             blocks = read_blocks(file, encoding=job.encoding, progress=job.progress)
             for first_line, text in join_blocks(blocks, job.shard_size(settings.memory)):
-                yield _CountLines(text, source_name(file), first_line)
+                if not text.isspace():
+                    yield _CountLines(text, source_name(file), first_line)
 
-    return _tally(partial(_count_lines, lowercase=lowercase), shards(), job, lowercase)
+    def shards() -> Iterator[Shard]:
+        results = job.map(partial(_count_lines, lowercase=lowercase), tasks())
+        for _, of_one_file in groupby(results, lambda result: result.summary.file):
+            summaries = []
+            for shard, summary in of_one_file:
+                summaries.append(summary)
+                yield shard
+            refuse_totals_row(summaries)
+
+    return _tally(shards(), lowercase)
