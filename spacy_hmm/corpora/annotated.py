@@ -1,7 +1,8 @@
 """Annotated words, as every treebank reader yields them, and the Docs that they make."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, tee
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from spacy.attrs import DEP, HEAD, LEMMA, MORPH, POS, SENT_START, TAG
 from spacy.parts_of_speech import IDS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
+
+from ..errors import InputError
 
 UNIVERSAL_TAGS = frozenset(IDS) - {"", "EOL", "CONJ"}
 NO_FEATURES = "_"
@@ -60,10 +63,26 @@ def _ids(values: Sequence[str], intern: Callable[[str], int]) -> np.ndarray:
     return np.fromiter(map(ids.__getitem__, values), np.uint64, len(values))
 
 
-def is_feature_list(features: str) -> bool:
-    """Whether this is written as Universal Dependencies writes FEATS: Case=Nom|Number=Sing."""
+def check_features(features: str, file: str, line: int) -> None:
+    """Refuse what is not written as Universal Dependencies writes FEATS."""
+    if not _is_feature_list(features):
+        cause = f"the features {features[:40]!r} are not written like Case=Nom|Number=Sing"
+        raise InputError(file, line, cause)
+
+
+@lru_cache(maxsize=4096)
+def _is_feature_list(features: str) -> bool:
     pairs = (feature.split("=") for feature in features.split("|"))
     return all(len(pair) == 2 and all(pair) for pair in pairs)
+
+
+def with_universal_tags(sentences: Iterator[Sentence]) -> Iterator[Sentence]:
+    """Where a file's only tags are universal ones, they are its POS too."""
+    ahead, sentences = tee(sentences)
+    universal = all(not w.tag or w.tag in UNIVERSAL_TAGS for words in ahead for w in words)
+    del ahead  # or tee would keep every sentence for it
+    for words in sentences:
+        yield [word._replace(pos=word.pos or word.tag) for word in words] if universal else words
 
 
 def without_tags(gold: Doc) -> Doc:

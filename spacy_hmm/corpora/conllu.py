@@ -3,18 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import tee
 
 from ..errors import InputError
-from .annotated import NO_FEATURES, UNIVERSAL_TAGS, Sentence, Word, is_feature_list
+from .annotated import NO_FEATURES, UNIVERSAL_TAGS, Sentence, Word, check_features
 
 _COLUMNS = 10
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
 _POS = {tag: tag for tag in UNIVERSAL_TAGS} | {"_": "", "CONJ": "CCONJ"}  # CONJ: UD version 1
-
-_is_feature_list = lru_cache(maxsize=4096)(is_feature_list)
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ def parse_conllu(
     ahead, blocks = tee(_blocks(lines, name))
     # "_" under FEATS means "no features" in a file that has some, and else "not annotated".
     has_features = any(word.morph not in ("", NO_FEATURES) for b in ahead for word in b.words)
-    del ahead
+    del ahead  # or tee would keep every block for it
     for block in blocks:
         _check_references(block, name)
         words = _spell_tokens(block, syntactic_words) if block.tokens else block.words
@@ -92,9 +89,8 @@ def _word(fields: list[str], position: int, name: str, number: int) -> Word:
         raise InputError(name, number, cause)
     if morph == NO_FEATURES:
         morph = morph if pos or tag != "_" else ""
-    elif not _is_feature_list(morph):
-        cause = f"the features {morph[:40]!r} are not written like Case=Nom|Number=Sing"
-        raise InputError(name, number, cause)
+    else:
+        check_features(morph, name, number)
     if head == "_":
         dep, offset = "", 0
     elif head == "0":
@@ -134,7 +130,7 @@ def _spell_tokens(block: _Block, syntactic_words: bool) -> Sentence:
     hosts = list(range(len(words)))
     for token in block.tokens:
         parts = words[token.start : token.stop]
-        if _spell(parts, token.text):
+        if _spells(parts, token.text):
             offset = 0
             for position, part in enumerate(parts, token.start):
                 text = token.text[offset : offset + len(part.text)]
@@ -150,7 +146,7 @@ def _spell_tokens(block: _Block, syntactic_words: bool) -> Sentence:
     return _keep_hosts(words, hosts)
 
 
-def _spell(parts: Sentence, text: str) -> bool:
+def _spells(parts: Sentence, text: str) -> bool:
     joined = "".join(part.text for part in parts)
     return len(joined) == len(text) and joined.lower() == text.lower()
 

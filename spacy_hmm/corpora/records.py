@@ -14,7 +14,7 @@ from ..text import StrPath, read_lines, source_name
 _SEPARATORS = ("\t", ",", ";", "|")
 _QUOTED = re.compile(r'"(?:[^"]|"")+"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_EXCEL_SEPARATOR_HINT = re.compile(r"sep=.")
+EXCEL_SEPARATOR_HINT = re.compile(r"sep=.")
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def read_records(
             rows = chain([(number, line)], lines)
             yield from (parse_json_line(row, name, at) for at, row in rows if row.strip())
             return
-        if line.strip(" \t,;") and not _EXCEL_SEPARATOR_HINT.fullmatch(line):
+        if line.strip(" \t,;") and not EXCEL_SEPARATOR_HINT.fullmatch(line):
             separator, header = _header(line, layouts, name, number)
             yield from _table_records(lines, separator, header, name)
             return

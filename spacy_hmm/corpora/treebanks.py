@@ -11,8 +11,9 @@ from spacy.vocab import Vocab
 from ..errors import InputError, SpacyHmmError
 from ..text import StrPath, expand, format_suffix, open_binary, read_lines, replacing, source_name
 from .annotated import Sentence, make_doc
+from .columns import parse_columns
 from .conllu import parse_conllu
-from .tagged import is_slashed, parse_columns, parse_slashed
+from .slashed import is_slashed, parse_slashed
 
 _SAMPLE_LINES = 200
 _CONLLU_LINE = re.compile(r"1(-[0-9]+)?(\t[^\t]*){9}\s*")

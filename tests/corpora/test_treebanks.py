@@ -118,6 +118,7 @@ def test_bad_conllu_is_refused_with_line_and_cause(read, text, message):
         "-DOCSTART- -X- O\n\n1/2 CD O\n, , O\n/ SYM O\n\n# NN O\n",
         'word,tag\n1/2,CD\n",",","\n/,SYM\n,\n#,NN\n',
         '"1/2"\t"CD"\n","\t","\n"/"\t"SYM"\n\n"#"\t"NN"\n',
+        "sep=;\nword;tag\n1/2;CD\n,;,\n/;SYM\n;\n#;NN\n",
         "1/2;CD\n,;,\n/;SYM\n;\n#;NN\n",
         "sentence_id\tPOS\tToken\n1\tCD\t1/2\n1\t,\t,\n1\tSYM\t/\n2\tNN\t#\n",
     ],
@@ -145,13 +146,44 @@ def test_universal_tags_are_also_pos(read):
         ("Owls\n", "line 1: this is neither"),
         ("My title,\nword,tag\na,D\n", "line 1: this is neither"),
         pytest.param(
-            "".join(f"N\tword{i}\n" for i in range(99)), "seems to hold words", id="swapped"
+            "".join(f"word{i}s\tword{i}\n" for i in range(99)), "words or lemmas", id="lemmas"
         ),
     ],
 )
 def test_bad_tagged_text_is_refused_with_line_and_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text, "a.txt")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DT\tThe\nNN\towl\n.\t.\n",
+        "NOUN,owls\n",
+        "D the\nN owl\n",
+        "DT THE\nNN OWL\n",
+        "det the\nnoun owl\n",
+        "N\t猫\n",
+    ],
+)
+def test_swapped_columns_are_refused_until_a_header_names_them(read, text):
+    with pytest.raises(InputError, match=r"columns seem to be swapped.*header"):
+        read(text, "a.txt")
+    separator = next(mark for mark in "\t, " if mark in text)
+    (doc,) = read(f"tag{separator}word\n{text}", "a.txt")
+    assert text.startswith(f"{doc[0].tag_}{separator}{doc[0].text}\n")
+
+
+@pytest.mark.parametrize(
+    "text", ["I PRP\n", "TO TO\nNASA NNP\n", "I pron\nnap verb\n", "猫 n\n", "OK _\n", ". x\n"]
+)
+def test_words_that_look_like_tags_are_read(read, text):
+    assert [token.text for token in read(text, "a.txt")[0]] == text.split()[::2]
+
+
+def test_a_header_vouches_for_a_large_tag_set(read):
+    (doc,) = read("word tag\n" + "".join(f"word{i} T{i}\n" for i in range(99)), "a.txt")
+    assert doc[98].tag_ == "T98"
 
 
 def test_docs_come_back_from_a_spacy_file(read, tmp_path):
