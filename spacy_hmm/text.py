@@ -22,7 +22,7 @@ MAX_LINE_LENGTH = 10_000_000
 """Characters. A line is held whole in memory, so a file without line ends is refused early."""
 
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
-_BLOCK_SIZE = 1 << 16
+BLOCK_SIZE = 1 << 16
 
 
 def source_name(path: StrPath) -> str:
@@ -101,7 +101,7 @@ def read_lines(
 
 def read_blocks(
     path: StrPath,
-    size: int = _BLOCK_SIZE,
+    size: int = BLOCK_SIZE,
     *,
     encoding: str | None = None,
     progress: Progress | None = None,

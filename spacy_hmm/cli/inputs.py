@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ..corpora.passages import TextSource
+from ..corpora.passages import TextSource, read_text_blocks
 from ..corpora.records import Record
 from ..errors import InputError, SpacyHmmError
-from ..text import STDIN, Progress, expand, format_suffix, read_blocks
+from ..text import STDIN, Progress, expand, format_suffix
 from . import note
 
 _BLOCK_BYTES = 1 << 16
@@ -84,13 +84,12 @@ class Inputs:
                 note("Type one passage a line, and Ctrl-D to end.")
             if format_suffix(file) in _NOT_RUNNING_TEXT:
                 note(f"Taking each whole line of {file} as text. For fields, use JSON Lines.")
-            source, count = None, 0
-            blocks = read_blocks(file, _BLOCK_BYTES, encoding=self._encoding, progress=progress)
-            for first_line, text in blocks:
-                lines = text[:-1].split("\n")
-                if not text.isspace():
-                    source = source or TextSource.of(file, self._field, text)
-                    yield Block(source, lines, first_line, earlier)
+            count = 0
+            for block in read_text_blocks(
+                file, _BLOCK_BYTES, field=self._field, encoding=self._encoding, progress=progress
+            ):
+                lines = block.lines()
+                yield Block(block.source, lines, block.first_line, earlier)
                 count += len(lines)
             earlier += count
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from ..ngram.fields import join_blocks
-from ..text import Progress, StrPath, read_blocks
-from .passages import TextSource, read_texts
+from ..text import Progress, StrPath
+from .passages import read_text_blocks
 
 SHARD_SIZE = 8 << 20
 
@@ -16,10 +16,10 @@ def text_shards(
 
     def blocks() -> Iterator[tuple[int, str]]:
         for file in files:
-            if TextSource.of(file).field:
-                texts = read_texts([file], encoding=encoding, progress=progress)
-                yield from ((0, text + "\n") for text in texts)
-            else:
-                yield from read_blocks(file, encoding=encoding, progress=progress)
+            for block in read_text_blocks(file, encoding=encoding, progress=progress):
+                if block.source.field is None:
+                    yield block.first_line, block.text
+                else:
+                    yield from ((block.first_line, text + "\n") for text in block.texts())
 
     return (text for _, text in join_blocks(blocks(), size))

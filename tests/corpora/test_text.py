@@ -6,6 +6,7 @@ import pytest
 
 from spacy_hmm import InputError, text
 from spacy_hmm.corpora.passages import read_texts
+from spacy_hmm.corpora.shards import text_shards
 from spacy_hmm.text import expand, read_blocks, read_lines
 
 LINES = ["Zoë naps.", "", "猫 sleeps\u2028too"]
@@ -112,3 +113,9 @@ def test_a_bad_json_line_is_refused_with_its_number(tmp_path, line, cause):
     (tmp_path / "a.jsonl").write_text('{"text": "fine"}\n' + line)
     with pytest.raises(InputError, match=f"line 2: .*{cause}"):
         list(read_texts([tmp_path / "a.jsonl"]))
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "export"])
+def test_shards_hold_the_text_of_json_lines_under_any_name(tmp_path, name):
+    (tmp_path / name).write_text("\n" * 70_000 + '{"id": 1, "text": "Owls hoot."}\n')
+    assert "".join(text_shards([tmp_path / name], 100, None, None)).split() == ["Owls", "hoot."]
