@@ -26,7 +26,7 @@ def measure(
                 sentences.append(judgement)
             else:
                 pair_starts.append(len(sentences))
-                sentences += [Labelled(judgement.good, True), Labelled(judgement.bad, False)]
+                sentences += judgement.labelled()
     docs = nlp.pipe(sentence.text for sentence in sentences)
     results = [(doc._.plausibility, doc._.is_plausible) for doc in docs]
     # Text without words is never flagged.
@@ -66,13 +66,21 @@ def _suggestion(labels: np.ndarray, scores: np.ndarray, rate: float) -> dict[str
 
 
 def describe(figures: dict[str, Any]) -> str:
-    tp, fn, tn, fp = figures["confusion"].values()
+    counts = checker_scores.Confusion(**figures["confusion"])
     text = f"{figures['sentences']:,} sentences, at the threshold {figures['threshold']:g}\n"
     text += columns(
         [
             ("", "judged plausible", "judged implausible"),
-            ("labelled plausible", f"{tp} (TP)", f"{fn} (FN)"),
-            ("labelled implausible", f"{fp} (FP)", f"{tn} (TN)"),
+            (
+                "labelled plausible",
+                f"{counts.true_positives} (TP)",
+                f"{counts.false_negatives} (FN)",
+            ),
+            (
+                "labelled implausible",
+                f"{counts.false_positives} (FP)",
+                f"{counts.true_negatives} (TN)",
+            ),
         ]
     )
     shares = {

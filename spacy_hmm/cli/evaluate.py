@@ -1,14 +1,13 @@
 """The `evaluate` command."""
 
 import json
-import re
-from contextlib import closing
 from typing import Annotated
 
 from typer import Argument, Option
 
+from ..corpora.judgements import holds_judgements
 from ..errors import SpacyHmmError
-from ..text import STDIN, StrPath, expand, format_suffix, read_blocks
+from ..text import STDIN, StrPath, expand
 from . import options, write
 
 
@@ -66,16 +65,4 @@ def evaluate(
 def _component_for(file: StrPath, encoding: str | None) -> str:
     if file == STDIN:
         raise SpacyHmmError("To evaluate on standard input, add --component tagger or checker.")
-    suffix = format_suffix(file)
-    if suffix in (".spacy", ".conllu"):
-        return "tagger"
-    with closing(read_blocks(file, encoding=encoding)) as blocks:
-        first_line = next(blocks, (1, ""))[1].lstrip().partition("\n")[0].lower()
-    names = set(re.split(r'[\s,;|"]+', first_line))
-    if first_line.startswith('{"') or {"text", "label"} <= names or {"good", "bad"} <= names:
-        return "checker"
-    # A table of tokens has short cells, and a table of sentences does not.
-    is_tokens = len(names) <= 2 or bool(names & {"word", "token", "form"})
-    if suffix in (".jsonl", ".ndjson", ".json") or (suffix in (".csv", ".tsv") and not is_tokens):
-        return "checker"
-    return "tagger"
+    return "checker" if holds_judgements(file, encoding) else "tagger"

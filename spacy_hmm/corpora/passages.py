@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..text import BLOCK_SIZE, Progress, StrPath, expand, format_suffix, read_blocks, source_name
-from .records import Record, parse_json_line
+from .records import JSON_SUFFIXES, Record, parse_json_line
 
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 _DEFAULT_FIELD = "text"
 
@@ -25,7 +24,7 @@ class TextSource:
         """A file is JSON Lines if a field is asked for, or its suffix or its `start` says so."""
         suffix = format_suffix(path)
         if field is None and (
-            suffix in _JSON_SUFFIXES or (suffix != ".txt" and _OBJECT.match(start))
+            suffix in JSON_SUFFIXES or (suffix != ".txt" and _OBJECT.match(start))
         ):
             field = _DEFAULT_FIELD
         return cls(source_name(path), field)

@@ -69,18 +69,18 @@ def judged_examples(nlp: Language, judgements: Iterable[Labelled | Pair]) -> Ite
     """The label is `cats["plausible"]`. A pair shares `user_data["plausibility_pair"]`."""
     for number, judgement in enumerate(judgements):
         if isinstance(judgement, Labelled):
-            yield _judged_example(nlp, *judgement)
+            yield _judged_example(nlp, judgement)
             continue
-        for text, is_plausible in (judgement.good, True), (judgement.bad, False):
-            example = _judged_example(nlp, text, is_plausible)
+        for sentence in judgement.labelled():
+            example = _judged_example(nlp, sentence)
             example.reference.user_data["plausibility_pair"] = number
             yield example
 
 
-def _judged_example(nlp: Language, text: str, is_plausible: bool) -> Example:
-    doc = nlp.make_doc(text)
+def _judged_example(nlp: Language, sentence: Labelled) -> Example:
+    doc = nlp.make_doc(sentence.text)
     reference = doc.copy()
-    reference.cats["plausible"] = float(is_plausible)
+    reference.cats["plausible"] = float(sentence.is_plausible)
     return Example(doc, reference)
 
 

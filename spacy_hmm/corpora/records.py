@@ -11,6 +11,7 @@ from typing import Any
 from ..errors import InputError
 from ..text import StrPath, read_lines, source_name
 
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SEPARATORS = ("\t", ",", ";", "|")
 _QUOTED = re.compile(r'"(?:[^"]|"")+"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -65,10 +66,15 @@ def read_records(
             rows = chain([(number, line)], lines)
             yield from (parse_json_line(row, name, at) for at, row in rows if row.strip())
             return
-        if line.strip(" \t,;") and not EXCEL_SEPARATOR_HINT.fullmatch(line):
+        if is_row(line):
             separator, header = _header(line, layouts, name, number)
             yield from _table_records(lines, separator, header, name)
             return
+
+
+def is_row(line: str) -> bool:
+    """False for the lines that a spreadsheet adds to a table: empty rows, and "sep=;"."""
+    return bool(line.strip(" \t,;")) and not EXCEL_SEPARATOR_HINT.fullmatch(line)
 
 
 def _header(

@@ -70,3 +70,19 @@ def test_a_tied_pair_counts_as_half(run):
     pairs = [{"good": GOOD, "bad": BAD}, {"good": GOOD, "bad": GOOD}]
     Path("pairs.txt").write_text("\n".join(map(json.dumps, pairs)))
     assert "75.00% of 2" in run("evaluate", "pairs.txt").out
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.csv", f"sep=;\ntext;label\n{GOOD};1\n", "1 sentences"),
+        ("a.csv", f"sentence,ok\n{GOOD},1\n", "must be a header that names 'text' and 'label'"),
+        ("a.jsonl", f'{{"bad": "{BAD}"}}', "there is no field 'good'"),
+        ("a.tsv", "The\tDT\tDET\ncat\tNN\tNOUN\n", "100.00% of 2"),
+        ("a.csv", "word,tag\nThe,DT\ncat,NN\n", "100.00% of 2"),
+    ],
+)
+def test_a_file_goes_to_the_component_that_it_is_meant_for(run, name, text, expected):
+    Path(name).write_text(text)
+    result = run("evaluate", name)
+    assert expected in result.out + result.err
