@@ -57,7 +57,7 @@ class Inputs:
     ) -> None:
         texts = None if texts == [STDIN] and not files else texts
         self._texts = texts or []
-        self._files = expand(files or ([] if texts else [STDIN]))
+        self.files = expand(files or ([] if texts else [STDIN]))
         self._field = field
         self._encoding = encoding
         for text in self._texts:
@@ -66,20 +66,13 @@ class Inputs:
     @property
     def is_typed(self) -> bool:
         """Whether someone types the input, so that a progress bar would get in the way."""
-        return not self._files or (STDIN in self._files and os.isatty(0))
-
-    @property
-    def size(self) -> int | None:
-        """Bytes on disk, unless a pipe makes that unknown."""
-        if any(file == STDIN or not Path(file).is_file() for file in self._files):
-            return None
-        return sum(Path(file).stat().st_size for file in self._files)
+        return not self.files or (STDIN in self.files and os.isatty(0))
 
     def blocks(self, progress: Progress | None = None) -> Iterator[Block]:
         if self._texts:
             yield Block(TextSource("the arguments", self._field), self._texts, 1)
         earlier = len(self._texts)
-        for file in self._files:
+        for file in self.files:
             if file == STDIN and os.isatty(0):
                 note("Type one passage a line, and Ctrl-D to end.")
             if format_suffix(file) in _NOT_RUNNING_TEXT:

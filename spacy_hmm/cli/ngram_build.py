@@ -3,16 +3,10 @@
 import errno
 import os
 import tempfile
-from collections.abc import Iterator
-from concurrent.futures import CancelledError
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NoReturn
 
-from tqdm import tqdm
-
-from ..corpora.ngram_counting import Job, count_text, sum_count_files
+from ..corpora.ngram_counting import count_text, sum_count_files
 from ..corpora.ngram_inputs import Format, find_inputs
 from ..errors import SpacyHmmError
 from ..ngram.arpa_reader import read_arpa
@@ -21,52 +15,9 @@ from ..ngram.completing import complete
 from ..ngram.counting import Tally
 from ..ngram.model import NgramModel
 from ..text import StrPath, format_suffix
-from ..workers import process_pool
 from . import note
-
-# Beyond a few workers, reading and gathering in the main process set the pace.
-_MOST_DEFAULT_WORKERS = 4
-_MEMORY_PER_DEFAULT_WORKER = 512 << 20
-_INPUT_PER_DEFAULT_WORKER = 2 << 20
-
-
-def _size_on_disk(files: list[StrPath]) -> int | None:
-    paths = list(map(Path, files))
-    return sum(path.stat().st_size for path in paths) if all(map(Path.is_file, paths)) else None
-
-
-def _bar(title: str, unit: str, total: int | None = None) -> "tqdm[NoReturn]":
-    return tqdm(desc=title, unit=unit, total=total, unit_scale=True, delay=0.5, disable=None)
-
-
-@contextmanager
-def _dask_job(address: str) -> Iterator[Job]:
-    try:
-        from distributed import Client, KilledWorker
-        from distributed.client import ClosedClientError
-    except ImportError:
-        raise SpacyHmmError(
-            "--scheduler needs Dask. Install this package with the extra 'dask'."
-        ) from None
-    try:
-        client = Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SpacyHmmError(
-            f"No Dask scheduler answers at {address}. Check the address. Dask says: {error}"
-        ) from None
-    try:
-        if not client.nthreads():
-            note(f"Waiting for a worker to join {address}.")
-            client.wait_for_workers(1)
-        threads = sum(client.nthreads().values())
-        yield Job(client.get_executor(pure=False), max(1, threads), is_remote=True)
-    except (KilledWorker, CancelledError, ClosedClientError):
-        raise SpacyHmmError(
-            "The Dask cluster was lost, or a shard killed every worker that tried it. If they run "
-            "out of memory, lower --memory, which makes shards smaller."
-        ) from None
-    finally:
-        client.close()
+from .ngram_workers import counting_job, default_workers
+from .progress import progress_bar, size_on_disk
 
 
 @dataclass(frozen=True)
@@ -85,7 +36,6 @@ class Build:
     encoding: str | None
 
     def run(self) -> None:
-        tqdm.monitor_interval = 0  # its thread would make forking unsafe
         order = self.order or DEFAULT_ORDER
         settings = Settings(order, self.min_counts, self.max_bytes, self.memory)
         as_arpa = format_suffix(self.output) == ".arpa"
@@ -126,12 +76,12 @@ class Build:
                 "An ARPA model has no counts, so it is taken as it is. "
                 "Leave out --order, --lowercase, --min-count and --max-size."
             )
-        with _bar("Reading", "B", _size_on_disk([file])) as bar:
+        with progress_bar("B", size_on_disk([file]), title="Reading") as bar:
             return NgramModel(read_arpa(file, self.encoding, bar.update))
 
     def _build(self, found: Format, files: list[StrPath], settings: Settings) -> NgramModel:
         tally = self._count(found, files, settings)
-        with _bar("Merging", " n-grams") as bar:
+        with progress_bar(" n-grams", title="Merging") as bar:
             tally.progress = bar.update
             if found == "counts":
                 settings = self._fit_order(settings, tally.highest_order)
@@ -139,31 +89,18 @@ class Build:
             return estimate(tally, settings)
 
     def _count(self, found: Format, files: list[StrPath], settings: Settings) -> Tally:
-        size = _size_on_disk(files)
+        size = size_on_disk(files)
+        workers = self.workers or default_workers(self.memory, size)
         is_raw = found == "text" and self.lang is not None
         lowercase = is_raw if self.lowercase is None else self.lowercase
-        with self._job(size) as job, _bar("Counting", "B", size) as bar:
+        with (
+            counting_job(workers, self.scheduler) as job,
+            progress_bar("B", size, title="Counting") as bar,
+        ):
             job = replace(job, encoding=self.encoding, progress=bar.update)
             if found == "counts":
                 return sum_count_files(files, settings, job, lowercase=lowercase)
             return count_text(files, settings, job, lang=self.lang, lowercase=lowercase)
-
-    @contextmanager
-    def _job(self, size: int | None) -> Iterator[Job]:
-        workers = self.workers or min(
-            _MOST_DEFAULT_WORKERS,
-            os.cpu_count() or 1,
-            self.memory // _MEMORY_PER_DEFAULT_WORKER,
-            _MOST_DEFAULT_WORKERS if size is None else size // _INPUT_PER_DEFAULT_WORKER,
-        )
-        if self.scheduler:
-            with _dask_job(self.scheduler) as job:
-                yield job
-        elif workers > 1:
-            with process_pool(workers) as pool:
-                yield Job(pool, workers)
-        else:
-            yield Job()
 
     def _fit_order(self, settings: Settings, highest: int) -> Settings:
         if not highest:

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
-from tqdm import tqdm
 
 from ..workers import map_in_order, process_pool
 from . import write
 from .inputs import Block, Inputs, Passage
 from .pipelines import Recipe
+from .progress import progress_bar, size_on_disk
 
 # spaCy keeps every word it meets. Past this many, new words last only as long as their block.
 _MOST_KEPT_WORDS = 100_000
@@ -25,6 +25,11 @@ class Output(NamedTuple):
     text: str
     passages: int
     implausible: int = 0
+
+
+class Totals(NamedTuple):
+    passages: int
+    implausible: int
 
 
 Format = Callable[[list[Passage], list[Doc]], Output]
@@ -56,20 +61,19 @@ class _Job:
             return self._format(passages, list(nlp.pipe(passage.text for passage in passages)))
 
 
-def stream(inputs: Inputs, recipe: Recipe, make_format: MakeFormat, workers: int) -> Output:
+def stream(inputs: Inputs, recipe: Recipe, make_format: MakeFormat, workers: int) -> Totals:
     """Write the formatted inputs to standard output, in order, and return the totals."""
     job = _Job(recipe, make_format)
     passages = implausible = 0
-    tqdm.monitor_interval = 0  # its thread would make forking unsafe
+    size = size_on_disk(inputs.files)
     # Output that scrolls past shows the progress itself.
-    quiet = inputs.is_typed or sys.stdout.isatty() or not sys.stderr.isatty()
-    unit = " lines" if inputs.size is None else "B"
+    hidden = inputs.is_typed or sys.stdout.isatty()
     with ExitStack() as stack:
         # Docs are short-lived, and each collection of them would also walk all of spaCy and Numba.
         gc.freeze()
         stack.callback(gc.unfreeze)
-        bar = tqdm(total=inputs.size, unit=unit, unit_scale=True, delay=0.5, disable=quiet)
-        blocks = inputs.blocks(stack.enter_context(bar).update if inputs.size else None)
+        bar = stack.enter_context(progress_bar("B" if size else " lines", size, hidden=hidden))
+        blocks = inputs.blocks(bar.update if size else None)
         outputs: Iterator[Output] = map(job, blocks)
         if workers > 1 and not inputs.is_typed:
             pool = stack.enter_context(process_pool(workers, _start_worker, job))
@@ -78,9 +82,9 @@ def stream(inputs: Inputs, recipe: Recipe, make_format: MakeFormat, workers: int
             write(output.text)
             passages += output.passages
             implausible += output.implausible
-            if not bar.total:
+            if not size:
                 bar.update(output.passages)
-    return Output("", passages, implausible)
+    return Totals(passages, implausible)
 
 
 _worker_job: _Job
