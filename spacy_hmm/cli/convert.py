@@ -34,16 +34,11 @@ def convert(
 
     from ..corpora.treebanks import read_treebank, write_docs
 
-    vocab = Vocab()
-    docs = (
-        doc
-        for file in files
-        for doc in read_treebank(
-            file,
-            vocab,
-            sentences_per_doc=sentences_per_doc,
-            syntactic_words=syntactic_words,
-            encoding=encoding,
-        )
+    docs = read_treebank(
+        files,
+        Vocab(),
+        sentences_per_doc=sentences_per_doc,
+        syntactic_words=syntactic_words,
+        encoding=encoding,
     )
     note(f"Wrote {write_docs(docs, output):,} words to {output}")

@@ -33,7 +33,8 @@ def prepare(
     encoding: options.Encoding = None,
 ) -> None:
     """Write the data and the config for `spacy train`."""
-    from .workflow import Sources, prepare_training, verify_assets
+    from .assets import verify_assets
+    from .workflow import Sources, prepare_training
 
     if project:
         verify_assets(project, treebank)

@@ -26,18 +26,10 @@ def measure(
     tagger: Any = nlp.get_pipe(component_names(nlp, TAGGER)[-1])
     strings = nlp.vocab.strings
     knows = cache(lambda orth: bool(tagger.knows(strings[orth])))
-    golds, inputs = tee(
-        doc
-        for file in files
-        for doc in read_treebank(
-            file,
-            nlp.vocab,
-            sentences_per_doc=10,
-            syntactic_words=syntactic_words,
-            encoding=encoding,
-        )
-        if len(doc)
+    docs = read_treebank(
+        files, nlp.vocab, sentences_per_doc=10, syntactic_words=syntactic_words, encoding=encoding
     )
+    golds, inputs = tee(filter(len, docs))
     outcomes: dict[str, Outcomes] = {attribute: Counter() for attribute in _ATTRIBUTES}
     for gold, predicted in zip(golds, nlp.pipe(map(without_tags, inputs)), strict=True):
         is_word = gold.to_array("IS_SPACE") == 0
@@ -45,8 +37,8 @@ def measure(
         for attribute, counts in outcomes.items():
             labels = (doc.to_array(attribute)[is_word].tolist() for doc in (gold, predicted))
             counts.update(zip(*labels, known, strict=True))
-    in_files = [name for name, counts in outcomes.items() if any(key[0] for key in counts)]
-    in_model = [name for name, counts in outcomes.items() if any(key[1] for key in counts)]
+    in_files = [name for name, counts in outcomes.items() if any(gold for gold, _, _ in counts)]
+    in_model = [name for name, counts in outcomes.items() if any(given for _, given, _ in counts)]
     if not set(in_files) & set(in_model):
         raise SpacyHmmError(
             f"There is nothing to compare: the files have {', '.join(in_files) or 'no tags'} and "
@@ -62,12 +54,12 @@ def _figures(outcomes: Outcomes, strings: Any) -> dict[str, Any]:
     for (gold, predicted, is_known), count in outcomes.items():
         if not gold:
             continue
-        labels = strings[gold], strings[predicted] or "_"
+        wanted, given = strings[gold], strings[predicted] or "_"
         for group in "all", "known" if is_known else "unknown":
             words[group] += count
-            right[group] += count * (labels[0] == labels[1])
-        if labels[0] != labels[1]:
-            confusions[labels] += count
+            right[group] += count * (given == wanted)
+        if given != wanted:
+            confusions[wanted, given] += count
     return {
         **{
             group: {

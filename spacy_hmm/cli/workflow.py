@@ -1,12 +1,10 @@
 """Laying out a treebank for `spacy train`, with settings that suit its language and tags."""
 
-import hashlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import spacy
-import srsly
 from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -38,31 +36,10 @@ class Sources(NamedTuple):
     encoding: str | None
 
 
-def verify_assets(project: Path, treebank: Path) -> None:
-    """spaCy carries on after a failed download or a wrong checksum, so they are checked here."""
-    for asset in srsly.read_yaml(project).get("assets", []):
-        path = project.parent / asset["dest"]
-        if path.resolve().parent != treebank.resolve():
-            continue
-        if not path.is_file():
-            cause = (
-                "this asset is missing. Fetch it with `python -m spacy project assets`, or "
-                "name your own treebank: `python -m spacy project run all . --vars.treebank DIR`"
-            )
-            raise InputError(path, None, cause)
-        checksum = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
-        if checksum != asset["checksum"]:
-            cause = (
-                f"its MD5 is {checksum}, and {project.name} expects {asset['checksum']}. "
-                "Fetch it again with `python -m spacy project assets`"
-            )
-            raise InputError(path, None, cause)
-
-
 def prepare_training(sources: Sources, template: Path, output: Path) -> None:
     """Write train.spacy, dev.spacy, test.spacy, text.txt and config.cfg."""
     _try_reading(sources)
-    expand([template])
+    expand([template])  # refuses a wrong path
     config = spacy.util.load_config(template)
     nlp = _blank_pipeline(sources.lang, config["nlp"])
     splits = _read_splits(sources, nlp)
@@ -71,8 +48,7 @@ def prepare_training(sources: Sources, template: Path, output: Path) -> None:
         checker["method"] = _method(nlp, splits["train"])
     for name, docs in splits.items():
         note(f"Wrote {write_docs(docs, output / f'{name}.spacy'):,} words to {output / name}.spacy")
-    lines = (" ".join(sentence.text.split()) for doc in splits["train"] for sentence in _sents(doc))
-    (output / "text.txt").write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    _write_sentences(splits["train"], output / "text.txt")
     # Otherwise the log's total score would count an attribute that the data lacks as all wrong.
     config["training"]["score_weights"] = {
         f"{name.lower()}_acc": 1.0
@@ -100,8 +76,11 @@ def _try_reading(sources: Sources) -> None:
         expand([sources.base])
 
 
-def _sents(doc: Doc) -> Any:
-    return doc.sents if doc.has_annotation("SENT_START") else [doc]
+def _write_sentences(docs: list[Doc], path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        for doc in docs:
+            for sentence in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
+                print(*sentence.text.split(), file=file)
 
 
 def _blank_pipeline(lang: str, settings: dict[str, Any]) -> Language:
@@ -124,13 +103,11 @@ def _blank_pipeline(lang: str, settings: dict[str, Any]) -> Language:
 
 def _read_splits(sources: Sources, nlp: Language) -> dict[str, list[Doc]]:
     splits = {
-        name: [
-            doc
-            for file in files
-            for doc in read_treebank(
-                file, nlp.vocab, sentences_per_doc=_SENTENCES_PER_DOC, encoding=sources.encoding
+        name: list(
+            read_treebank(
+                files, nlp.vocab, sentences_per_doc=_SENTENCES_PER_DOC, encoding=sources.encoding
             )
-        ]
+        )
         for name, files in find_splits(sources.treebank).items()
     }
     train, dev, test = splits["train"], splits["dev"], splits["test"]

@@ -16,7 +16,7 @@ _NOT_DATA = re.compile(r"(readme|licen[cs]e|contributing|changelog)(\.\w+)?|.*\.
 
 def find_splits(treebank: Path) -> dict[str, list[Path]]:
     """Files go by the words in their names. Where no name says, everything is for training."""
-    expand([treebank])
+    expand([treebank])  # refuses a wrong path or an empty folder
     splits: dict[str, list[Path]] = {"train": [], "dev": [], "test": []}
     if not treebank.is_dir():
         return splits | {"train": [treebank]}

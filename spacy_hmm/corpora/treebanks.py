@@ -1,7 +1,8 @@
 """Annotated files of any supported format, as Docs."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -20,14 +21,14 @@ _CONLLU_LINE = re.compile(r"1(-[0-9]+)?(\t[^\t]*){9}\s*")
 
 
 def read_treebank(
-    path: StrPath,
+    path: StrPath | Sequence[StrPath],
     vocab: Vocab,
     *,
     sentences_per_doc: int = 1,
     syntactic_words: bool = False,
     encoding: str | None = None,
 ) -> Iterator[Doc]:
-    """Gold Docs from CoNLL-U, `word/TAG` lines, columns or `.spacy`: a file or a folder of them.
+    """Gold Docs from CoNLL-U, `word/TAG` lines, columns or `.spacy`: any files or folders.
 
     A CoNLL-U multiword token keeps its real text. It is split where its words spell it ("do" +
     "n't"). Otherwise (Portuguese "do", of "de" + "o") it stays one token, as a tokenizer leaves
@@ -36,7 +37,7 @@ def read_treebank(
     """
     if sentences_per_doc < 1:
         raise SpacyHmmError(f"sentences_per_doc is {sentences_per_doc}, but must be 1 or more.")
-    for file in expand([path]):
+    for file in expand([path] if isinstance(path, str | os.PathLike) else path):
         if format_suffix(file) == ".spacy":
             yield from _read_docbin(file, vocab)
             continue
