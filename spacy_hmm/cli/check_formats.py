@@ -22,6 +22,7 @@ _INDENT = " " * len("0.00 implausible  ")
 def verdict_lines(
     text: str,
     plausibility: float | None,
+    *,
     is_plausible: bool,
     offsets: Iterable[tuple[int, int]],
     reasons: Iterable[str],
@@ -43,7 +44,7 @@ def verdict_lines(
 
 
 def _plausibility(doc: Doc) -> float | None:
-    """The extension first checks that the Doc is unchanged, which costs as much as tagging it."""
+    """Not the extension, whose check that the Doc is unchanged costs as much as tagging it."""
     return plausibility_of(doc.user_data[records.key])
 
 
@@ -74,11 +75,13 @@ class CheckFormatter:
 
     def _text(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
         faults = [] if is_plausible else _faults(doc)
-        offsets = [(fault["start"], fault["end"]) for fault in faults]
-        reasons = [fault["message"] for fault in faults]
-        plausibility = _plausibility(doc)
         return verdict_lines(
-            passage.text, plausibility, is_plausible, offsets, reasons, self._colour
+            passage.text,
+            _plausibility(doc),
+            is_plausible=is_plausible,
+            offsets=[(fault["start"], fault["end"]) for fault in faults],
+            reasons=[fault["message"] for fault in faults],
+            colour=self._colour,
         )
 
     def _jsonl(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:

@@ -44,17 +44,20 @@ def explain(
     sentences = [report for doc in nlp.pipe(passages) for report in report_sentences(nlp, doc)]
     if not sentences:
         raise SpacyHmmError("There is nothing to explain: the text holds no words.")
-    for s in sentences:
-        is_plausible = s.is_plausible is not False
-        if s.plausibility is not None:
-            colour = wants_colour()
+    for sentence in sentences:
+        if sentence.plausibility is not None:
             write(
                 verdict_lines(
-                    s.text, s.plausibility, is_plausible, s.fault_offsets, s.reasons, colour
+                    sentence.text,
+                    sentence.plausibility,
+                    is_plausible=sentence.is_plausible is not False,
+                    offsets=sentence.fault_offsets,
+                    reasons=sentence.reasons,
+                    colour=wants_colour(),
                 )
             )
         if html is None:
-            write("".join(f"\n{columns(table)}" for table in _tables(s)) + "\n")
+            write("".join(f"\n{columns(table)}" for table in _tables(sentence)) + "\n")
     if html is not None:
         draw_report(sentences).save(html)
         note(f"Wrote {html}")
@@ -105,4 +108,4 @@ def _word_row(word: "WordReport") -> tuple[str, ...]:
 
 def _role_row(role: "RoleReport") -> tuple[str, ...]:
     shown = "not judged" if role.plausibility is None else score(role.plausibility)
-    return (*role[:3], shown, role.times_seen, role.kind, role.usual_kinds)
+    return role.word, role.role, role.head, shown, role.times_seen, role.kind, role.usual_kinds

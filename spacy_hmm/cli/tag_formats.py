@@ -27,6 +27,7 @@ Analysis = Callable[[str, str, str], str]  # from a token's TAG, POS and MORPH
 
 _ANALYSIS_COLUMNS = slice(FIRST_EXTRA_COLUMN, FIRST_EXTRA_COLUMN + 3)
 _OFFSET_COLUMN = FIRST_EXTRA_COLUMN + 3
+# They hash an analysis to one number, since finding distinct rows is far slower.
 _MIXERS = np.array([1, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 _REMEMBERED_WORDS = 1 << 16
 _WORD_WIDTH = 18
@@ -152,6 +153,7 @@ class TagFormatter:
         )
         docs = np.searchsorted(tokens.doc_starts, starts, "right") - 1
         in_doc = np.arange(len(docs)) - np.searchsorted(docs, docs) + 1
+        # `text` has two pieces for each token, and `rows` has four.
         sentences = np.stack([docs, in_doc, starts, bounds[1:]], axis=1).tolist()
         return "".join(
             [

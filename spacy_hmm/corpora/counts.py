@@ -39,9 +39,8 @@ _MOST_COUNT = 1e14
 
 def looks_like_counts(lines: list[str]) -> bool:
     """Whether at least half of some lines end in counts. The parser refuses the others."""
-    return 2 * sum(bool(_COUNT_LINE.fullmatch(line[:_SAMPLE_LENGTH])) for line in lines) >= max(
-        1, len(lines)
-    )
+    matches = sum(bool(_COUNT_LINE.fullmatch(line[:_SAMPLE_LENGTH])) for line in lines)
+    return matches > 0 and 2 * matches >= len(lines)
 
 
 @subkernel

@@ -5,17 +5,17 @@ import re
 import unicodedata
 
 # Terminals obey these, XML forbids most, and the last two ranges reorder the text around them.
-CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ufffe\uffff\u2028-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ufffe\uffff\u2028-\u202e\u2066-\u2069]")
 
 
-def escape_control(match: re.Match[str]) -> str:
+def _escape_control(match: re.Match[str]) -> str:
     """The escape that JSON would read back as this character."""
     return f"\\u{ord(match[0]):04x}"
 
 
 def printable(text: str) -> str:
     """One line of text, with each control character but tab written as its escape."""
-    return text if text.isprintable() else CONTROLS.sub(escape_control, text)
+    return text if text.isprintable() else _CONTROLS.sub(_escape_control, text)
 
 
 def shorten(text: str, length: int) -> str:

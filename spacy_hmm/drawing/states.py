@@ -35,6 +35,15 @@ class _Arrow(NamedTuple):
         return [tip, tip + back * _TURN, tip + back / _TURN]
 
 
+class _Row(NamedTuple):
+    """A state's line in the table below the diagram."""
+
+    state: Any
+    start: float
+    emissions: list[tuple[Any, float]]  # the likeliest, with their probabilities
+    more: int  # how many others are possible
+
+
 def draw_states(
     start: Mapping[Any, float],
     transitions: Table,
@@ -61,15 +70,18 @@ def draw_states(
     ]
     xs, ys = [c.real for c in centres.values()], [c.imag for c in centres.values()]
     above = _MARGIN if len(states) > 2 else _MARGIN / 2
-    box = min(xs) - _MARGIN, min(ys) - above, max(xs) - min(xs) + 2 * _MARGIN
+    left, top = min(xs) - _MARGIN, min(ys) - above
     html = render(
         "states",
-        box=(*box, max(ys) - min(ys) + 2 * above),
+        left=left,
+        top=top,
+        width=max(xs) + _MARGIN - left,
+        height=max(ys) + above - top,
         radius=_RADIUS,
         nodes=[(state, shorten(printable(str(state)), 10), centres[state]) for state in states],
         arrows=arrows,
         end=end,
-        rows=[(s, start.get(s, 0.0), *_likeliest(emissions[s])) for s in states],
+        rows=[_row(state, start.get(state, 0.0), emissions[state]) for state in states],
     )
     return Picture(html, "States")
 
@@ -92,7 +104,7 @@ def _loop(centre: complex, outward: complex, probability: float) -> _Arrow:
     return _Arrow((first, second, third, last), centre + far * 0.95, probability)
 
 
-def _likeliest(row: Mapping[Any, float]) -> tuple[list[tuple[Any, float]], int]:
-    """The likeliest emissions, and how many more are possible."""
-    possible = sorted((item for item in row.items() if item[1] > 0), key=lambda item: -item[1])
-    return possible[:_LISTED_EMISSIONS], max(len(possible) - _LISTED_EMISSIONS, 0)
+def _row(state: Any, start: float, emissions: Mapping[Any, float]) -> _Row:
+    possible = [(symbol, p) for symbol, p in emissions.items() if p > 0]
+    listed = sorted(possible, key=lambda item: -item[1])[:_LISTED_EMISSIONS]
+    return _Row(state, start, listed, len(possible) - len(listed))

@@ -16,6 +16,7 @@ _LONGEST_LISTED_PATH = 12
 # Pixels.
 _STRIP_WIDTH = 920
 _CHARACTER = 7.6
+_PADDING = 14
 _GAP = 22
 _HEADING = 30
 _ROW = 44
@@ -54,7 +55,7 @@ def draw_trellis(
             shown = [route.states[position] for route in routes]
             shown += [state for state in likely if column[state] >= _LEAST_POSTERIOR]
         letters = max(display_width(_label(text)) for text in [observation, *shown, "100%"])
-        width = letters * _CHARACTER + 14 + _GAP
+        width = letters * _CHARACTER + _PADDING + _GAP
         columns.append(_Column(position, observation, {s: column.get(s, 0) for s in shown}, width))
     mirrored = is_right_to_left("".join(map(str, observations)))
     html = render(
@@ -102,6 +103,7 @@ def _strip(
         # A path that goes on in another strip runs to the edge of this one.
         before = points[0][0] - forward * _GAP / 2 * (strip[0] is not columns[0]), points[0][1]
         after = points[-1][0] + forward * _GAP / 2 * (strip[-1] is not columns[-1]), points[-1][1]
+        # Every other stretch lies inside a state's box.
         for start, end in list(pairwise([before, *points, after]))[::2]:
             steps.setdefault((*start, *end), rank)
     return {

@@ -5,7 +5,7 @@ import spacy
 from spacy import displacy
 
 from spacy_hmm import HiddenMarkovModel, SpacyHmmError, explain
-from spacy_hmm.pipeline.explanation import report_sentences
+from spacy_hmm.pipeline.explanation import CHECKER, TAGGER, report_sentences
 
 TEXT = "  It rains  <script>. Apple eats Alice."
 
@@ -15,9 +15,6 @@ def pipeline(*factories):
     for factory in factories:
         nlp.add_pipe(factory, config={"method": "ngram"} if factories == (CHECKER,) else {})
     return nlp
-
-
-TAGGER, CHECKER = "hmm_tagger", "semantic_checker"
 
 
 @pytest.mark.parametrize("factories", [(TAGGER,), (CHECKER,), (TAGGER, CHECKER)])

@@ -58,7 +58,10 @@ def test_a_job_survives_the_pickling_that_spawn_does():
 def test_the_vocabulary_stops_growing(monkeypatch):
     monkeypatch.setattr(streaming, "_MOST_KEPT_WORDS", 20)
     job = tagging_job()
-    sizes = [job(block(line)) and len(job._nlp.vocab.strings) for line in LINES.splitlines()]
+    sizes = []
+    for line in LINES.splitlines():
+        job(block(line))
+        sizes.append(len(job._nlp.vocab.strings))
     assert sizes[50] == sizes[-1]
 
 
