@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ..corpora.passages import TextSource
+from ..corpora.passages import TextSource, read_text_blocks
 from ..corpora.records import Record
 from ..errors import InputError, SpacyHmmError
-from ..text import STDIN, Progress, expand, format_suffix, read_blocks
+from ..text import STDIN, Progress, expand, format_suffix
 from . import note
 
 _BLOCK_BYTES = 1 << 16
@@ -57,7 +57,7 @@ class Inputs:
     ) -> None:
         texts = None if texts == [STDIN] and not files else texts
         self._texts = texts or []
-        self._files = expand(files or ([] if texts else [STDIN]))
+        self.files = expand(files or ([] if texts else [STDIN]))
         self._field = field
         self._encoding = encoding
         for text in self._texts:
@@ -66,31 +66,23 @@ class Inputs:
     @property
     def is_typed(self) -> bool:
         """Whether someone types the input, so that a progress bar would get in the way."""
-        return not self._files or (STDIN in self._files and os.isatty(0))
-
-    @property
-    def size(self) -> int | None:
-        """Bytes on disk, unless a pipe makes that unknown."""
-        if any(file == STDIN or not Path(file).is_file() for file in self._files):
-            return None
-        return sum(Path(file).stat().st_size for file in self._files)
+        return not self.files or (STDIN in self.files and os.isatty(0))
 
     def blocks(self, progress: Progress | None = None) -> Iterator[Block]:
         if self._texts:
             yield Block(TextSource("the arguments", self._field), self._texts, 1)
         earlier = len(self._texts)
-        for file in self._files:
+        for file in self.files:
             if file == STDIN and os.isatty(0):
                 note("Type one passage a line, and Ctrl-D to end.")
             if format_suffix(file) in _NOT_RUNNING_TEXT:
                 note(f"Taking each whole line of {file} as text. For fields, use JSON Lines.")
-            source, count = None, 0
-            blocks = read_blocks(file, _BLOCK_BYTES, encoding=self._encoding, progress=progress)
-            for first_line, text in blocks:
-                lines = text[:-1].split("\n")
-                if not text.isspace():
-                    source = source or TextSource.of(file, self._field, text)
-                    yield Block(source, lines, first_line, earlier)
+            count = 0
+            for block in read_text_blocks(
+                file, _BLOCK_BYTES, field=self._field, encoding=self._encoding, progress=progress
+            ):
+                lines = block.lines()
+                yield Block(block.source, lines, block.first_line, earlier)
                 count += len(lines)
             earlier += count
 
