@@ -4,12 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .compiled import kernel, subkernel
+from .instructions import prefetch
 
 MISSING = -1
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 _SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
 _HALF = np.uint64(32)
+_AHEAD = 24  # how many queries early each step of a look-up is fetched
 
 
 @subkernel
@@ -20,12 +22,16 @@ def mix(first: int | np.integer, second: int | np.integer) -> np.uint64:
 
 
 @subkernel
+def _home(slots: NDArray[np.int32], key: np.uint64) -> np.int64:
+    return np.int64((key * _GOLDEN_RATIO) >> _HALF) & len(slots) - 1
+
+
+@subkernel
 def _slot_of(keys: NDArray[np.uint64], slots: NDArray[np.int32], key: np.uint64) -> int:
     """The slot that holds `key`, or else the free slot where it belongs."""
-    mask = len(slots) - 1
-    slot = np.int64((key * _GOLDEN_RATIO) >> _HALF) & mask
+    slot = _home(slots, key)
     while slots[slot] != MISSING and keys[slots[slot]] != key:
-        slot = (slot + 1) & mask
+        slot = (slot + 1) & len(slots) - 1
     return slot  # type: ignore[return-value]
 
 
@@ -45,6 +51,9 @@ def _look_up(
 ) -> int:
     """Fill in `rows`, adding new keys while `keys` has room. Returns the new count."""
     for i in range(len(queries)):
+        if i + 2 * _AHEAD < len(queries):
+            prefetch(slots, _home(slots, queries[i + 2 * _AHEAD]))
+            prefetch(keys, slots[_home(slots, queries[i + _AHEAD])])
         slot = _slot_of(keys, slots, queries[i])
         if slots[slot] == MISSING and count < len(keys):
             keys[count] = queries[i]

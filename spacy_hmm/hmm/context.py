@@ -68,7 +68,7 @@ def add_neighbours(
                 labels[kept], scores[kept] = label, score
                 kept = np.uint32(kept + (score >= top - doubt))
         doubtful[count] = position
-        count += kept - first > 1
+        count += int(kept - first > 1)
         low, starts[position + 1] = high, kept
     return count
 

@@ -63,12 +63,15 @@ def _hash_packed(packed: NDArray[np.uint8], hashes: NDArray[np.uint64]) -> None:
             word, state = word + 1, _FNV_OFFSET
 
 
-def hash_joined(joined: str) -> NDArray[np.uint64]:
-    """The hash of each word in the result of `join_words`."""
-    packed = joined.encode(errors="surrogateescape")
+def hash_packed(packed: bytes) -> NDArray[np.uint64]:
     hashes = np.empty(packed.count(WORD_END_BYTE), np.uint64)
     _hash_packed(np.frombuffer(packed, np.uint8), hashes)
     return hashes
+
+
+def hash_joined(joined: str) -> NDArray[np.uint64]:
+    """The hash of each word in the result of `join_words`."""
+    return hash_packed(joined.encode(errors="surrogateescape"))
 
 
 def hash_words(words: Iterable[str]) -> NDArray[np.uint64]:

@@ -18,7 +18,7 @@ WINDOW = 256
 SEARCH = np.dtype([(name, np.int64) for name in ("position", "low", "last", "density", "guess")])
 
 _FRACTION_BITS = 30
-_GUESSES = 3
+_GUESSES = 2
 # Keeps a long chain of small back-offs from ending in a probability of zero.
 _TINY = np.float32(1e-37)
 _ONE, _MOST_DISCOUNTED = np.uint64(1), np.uint64(3)
@@ -71,13 +71,15 @@ def _search(
     for k in range(count):
         search = searches[k]
         row, word = search.guess, words[np.uint64(search.position)]
-        while entries[np.uint64(row)].word > word and row > search.low:
+        # The guess is seldom more than one row off, and the first step needs no branch.
+        row -= (entries[np.uint64(row)].word > word) & (row > search.low)
+        while (entries[np.uint64(row)].word > word) & (row > search.low):
             row -= 1
-        while entries[np.uint64(row)].word < word and row < search.last:
+        row += (entries[np.uint64(row)].word < word) & (row < search.last)
+        while (entries[np.uint64(row)].word < word) & (row < search.last):
             row += 1
-        if entries[np.uint64(row)].word == word:
-            found[np.uint64(search.position)] = row
-            prefetch(contexts, min(row, len(contexts) - 1))
+        found[np.uint64(search.position)] = row if entries[np.uint64(row)].word == word else ABSENT
+        prefetch(contexts, min(row, len(contexts) - 1))
 
 
 @subkernel

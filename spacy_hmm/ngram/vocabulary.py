@@ -33,6 +33,8 @@ _CASE_SAMPLE_BYTES = 1 << 16
 # An uncased model may still hold a few placeholders such as NUM.
 _STRAY_CASE_SHARE = 0.01
 
+Search = Callable[[NDArray[np.uint64]], NDArray[np.signedinteger]]
+
 
 def search(hashes: NDArray[np.uint64], queries: NDArray[np.uint64]) -> NDArray[np.int64]:
     """The row of each query among sorted hashes, or -1."""
@@ -43,9 +45,13 @@ def search(hashes: NDArray[np.uint64], queries: NDArray[np.uint64]) -> NDArray[n
     return rows
 
 
+def _searcher(hashes: NDArray[np.uint64]) -> Search:
+    """A hash table is quicker, but each process would build its own, however large."""
+    return partial(search, hashes) if len(hashes) > _MOST_INDEXED_WORDS else KeyIndex(hashes).rows
+
+
 def _or_unknown(found: NDArray[np.signedinteger]) -> NDArray[np.int32]:
-    ids = found.astype(np.int32)
-    ids[ids < 0] = UNKNOWN
+    ids: NDArray[np.int32] = np.abs(found, dtype=np.int32)  # Not found is -1, and UNKNOWN is 1.
     return ids
 
 
@@ -128,17 +134,18 @@ class Vocabulary:
         hashes = hash_joined(joined)
         found = self._search(hashes)
         if len(self._alias_ids):
-            missing = np.flatnonzero(found < 0)
-            aliases = search(self._alias_hashes, hashes[missing])
-            found[missing] = np.where(aliases < 0, -1, self._alias_ids[aliases])
+            search_aliases, ids = self._aliases
+            found = np.maximum(found, ids.take(search_aliases(hashes)))
         return found
 
     @cached_property
-    def _search(self) -> Callable[[NDArray[np.uint64]], NDArray[np.signedinteger]]:
-        """A hash table is quicker, but each process would build its own, however large."""
-        if len(self) > _MOST_INDEXED_WORDS:
-            return partial(search, self.hashes)
-        return KeyIndex(self.hashes).rows
+    def _search(self) -> Search:
+        return _searcher(self.hashes)
+
+    @cached_property
+    def _aliases(self) -> tuple[Search, NDArray[np.int32]]:
+        """The last id, which a failed search picks, is -1 too."""
+        return _searcher(self._alias_hashes), np.append(self._alias_ids, np.int32(-1))
 
     @cached_property
     def _case(self) -> tuple[Callable[[str], str], bool]:

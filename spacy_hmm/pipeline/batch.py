@@ -42,8 +42,10 @@ class Batch(NamedTuple):
     doc_positions: NDArray[np.int64]  # [doc + 1] the BOUNDARY before each Doc, and the last one
     doc_starts: list[int]  # [doc + 1] each Doc's first token, and the number of tokens
     columns: NDArray[np.uint64]  # [token, attribute]
-    rows: Rows  # [row, ...] what the model says of each word
+    token_rows: NDArray[np.int32]  # [token] the word's row; whitespace has rows too
     kinds: NDArray[np.uint8]  # [row] from `word_kinds`
+    lengths: NDArray[np.int32]  # [row] in characters, as written
+    rows: Rows  # [row, ...] what the model says of each word
 
 
 class WordCache:
@@ -60,10 +62,10 @@ class WordCache:
     ) -> None:
         self._describe = describe
         self._attributes = [ORTH, SENT_START, SPACY, *extra_attributes]
-        boundary = (word_kinds([""]), *describe([""]))
+        boundary: Rows = (word_kinds([""]), np.zeros(1, np.int32), *describe([""]))
         row_bytes = sum(array.nbytes for array in boundary)
         self._capacity = min(max(_CACHE_BYTES // row_bytes, 2), _MOST_CACHED_WORDS)
-        self._arrays: Rows = boundary
+        self._arrays = boundary
         self._described = 1
         # The empty string, which no token has, is spaCy's string 0, and so gets BOUNDARY's row.
         self._index = KeyIndex(np.zeros(1, np.uint64), self._capacity)
@@ -86,9 +88,9 @@ class WordCache:
             self._forget_recent_words()
         rows = self._index.add(columns[:, 0].copy())
         self._describe_new_words(strings)
-        kinds = self._arrays[0]
+        kinds, lengths = self._arrays[:2]
         sentences = split_sentences(rows, kinds, columns, np.array(doc_starts, np.int64))
-        return Batch(*sentences, doc_starts, columns, self._arrays[1:], kinds)
+        return Batch(*sentences, doc_starts, columns, rows, kinds, lengths, self._arrays[2:])
 
     def _forget_recent_words(self) -> None:
         """Common words turn up early, so the older half is the one worth keeping."""
@@ -106,8 +108,9 @@ class WordCache:
                 self._resize(max(last, self._capacity))
             for start in range(first, last, _WORDS_AT_ONCE):
                 keys = self._index.keys[start : min(start + _WORDS_AT_ONCE, last)].tolist()
-                words = normalise(map(strings.__getitem__, keys))
-                described = (word_kinds(words), *self._describe(words))
+                written = list(map(strings.__getitem__, keys))
+                words = normalise(written)
+                described = word_kinds(words), list(map(len, written)), *self._describe(words)
                 for array, new in zip(self._arrays, described, strict=True):
                     array[start : start + len(words)] = new
         except BaseException:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy import blank
-from spacy.attrs import LENGTH, TAG
+from spacy.attrs import TAG
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
@@ -113,16 +113,16 @@ class SemanticChecker(Component[Judge]):
         untagged = partial(tables.describe, tagged=False)
         common = self._common_words()
         if self.method == "ngram":
-            return WordCache(untagged, [LENGTH], common)
+            return WordCache(untagged, (), common)
         if self.method == "exact":
             rule = tables.ngrams.exact
-            return WordCache(lambda words: (*untagged(words), *rule.describe(words)), [LENGTH])
+            return WordCache(lambda words: (*untagged(words), *rule.describe(words)))
         if not tables.knows_roles:
             raise SpacyHmmError(
                 f'The tables of {self.name} hold only n-grams, and its method is "full". Set the '
                 'method to "ngram", or train it again in English with the method "full".'
             )
-        return WordCache(tables.describe, [LENGTH, TAG], common)
+        return WordCache(tables.describe, [TAG], common)
 
     def _common_words(self) -> list[str]:
         """The bundled tagger's list has letter case, which the checker's own tables lack."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import LENGTH, TAG
+from spacy.attrs import TAG
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
@@ -94,7 +94,7 @@ def _tag_with_pipes(nlp: Language, pipes: list[Any]) -> Tagger:
         )
         for pipe in pipes:
             docs = pipe.pipe(docs) if hasattr(pipe, "pipe") else map(pipe, docs)
-        return penn_tags(read_words(list(docs), [LENGTH, TAG]), nlp.vocab.strings)
+        return penn_tags(read_words(list(docs), [TAG]), nlp.vocab.strings)
 
     return tag
 

@@ -15,9 +15,7 @@ from numpy.typing import NDArray
 
 from ..compiled import kernel
 from ..words import LOWER_WORD, SPACY_COLUMN
-from .batch import FIRST_EXTRA_COLUMN, Batch
-
-LENGTH_COLUMN = FIRST_EXTRA_COLUMN
+from .batch import Batch
 
 _VERSION = 1
 _HEADER = 4
@@ -41,13 +39,15 @@ def _pack(
     sequence: NDArray[np.int32],
     tokens: NDArray[np.int32],
     kinds: NDArray[np.uint8],
+    lengths: NDArray[np.int32],
+    token_rows: NDArray[np.int32],
     columns: NDArray[np.uint64],
     doc_positions: NDArray[np.int64],
     doc_starts: NDArray[np.int64],
     plausibility: NDArray[np.int32],
     surprisal: NDArray[np.int32],
     faults: NDArray[np.int32],
-    has_word: NDArray[np.bool_],
+    listed: NDArray[np.bool_],
     fields: NDArray[np.int32],
     ends: NDArray[np.int64],
 ) -> None:
@@ -58,29 +58,30 @@ def _pack(
         at += _HEADER
         for token in range(first, doc_starts[doc + 1]):
             fields[at] = columns[token, 0]
-            fields[at + 1] = columns[token, LENGTH_COLUMN] << 1 | columns[token, SPACY_COLUMN]
+            fields[at + 1] = 2 * lengths[token_rows[token]] + (columns[token, SPACY_COLUMN] > 0)
             fields[at + 2] = _NOT_A_NUMBER
             at += 3
-        first_sentence, start = at, doc_positions[doc] + 1
+        first_sentence, start, has_word = at, doc_positions[doc] + 1, False
         for position in range(start, doc_positions[doc + 1] + 1):
             if tokens[position] >= 0:
                 fields[header + _HEADER + 3 * (tokens[position] - first) + 2] = surprisal[position]
-                has_word[sentence] |= kinds[sequence[position]] >= LOWER_WORD
+                has_word |= kinds[sequence[position]] >= LOWER_WORD
                 continue
-            if has_word[sentence]:
+            if has_word:
                 fields[at] = tokens[start] - first
                 fields[at + 1] = tokens[position - 1] + 1 - first
                 fields[at + 2] = plausibility[sentence]
                 fields[at + 3] = surprisal[position]
                 at += 4
-            sentence, start = sentence + 1, position + 1
+            listed[sentence] = has_word
+            sentence, start, has_word = sentence + 1, position + 1, False
         first_fault = at
         while fault < len(faults) and faults[fault, 0] < sentence:
             fields[at] = tokens[faults[fault, 1]] - first
             fields[at + 1] = tokens[faults[fault, 2] - 1] + 1 - first
             fields[at + 2] = faults[fault, 3]
             fields[at + 3] = tokens[faults[fault, 4]] - first if faults[fault, 4] >= 0 else -1
-            at += 4 * has_word[faults[fault, 0]]
+            at += 4 * listed[faults[fault, 0]]
             fault += 1
         fields[header] = _VERSION
         fields[header + 1] = doc_starts[doc + 1] - first
@@ -107,13 +108,15 @@ def pack(
         batch.sequence,
         batch.tokens,
         batch.kinds,
+        batch.lengths,
+        batch.token_rows,
         batch.columns,
         batch.doc_positions,
         np.array(batch.doc_starts, np.int64),
         plausibility.view(np.int32),
         surprisal.view(np.int32),
         faults,
-        np.zeros(len(plausibility), np.bool_),
+        np.empty(len(plausibility), np.bool_),
         fields,
         ends,
     )

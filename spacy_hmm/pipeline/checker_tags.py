@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from spacy.strings import StringStore, get_string_id
 
+from ..compiled import kernel
 from ..errors import SpacyHmmError
-from ..hashing import KeyIndex
+from ..hashing import KeyIndex, find
 from ..plausibility.roles import PENN_TAGS
-from .batch import Batch
-from .checker_record import LENGTH_COLUMN
+from .batch import FIRST_EXTRA_COLUMN, Batch
 
-TAG_COLUMN = LENGTH_COLUMN + 1
+_TAG_COLUMN = FIRST_EXTRA_COLUMN
 
 # Other treebanks' and taggers' spellings of Penn tags.
 _SPELLINGS = {
@@ -23,7 +23,8 @@ _SPELLINGS = {
     **dict.fromkeys(["_SP", "SP", "NIL", "-NONE-", "_"], "XX"),
 }
 _NUMBERS = {tag: PENN_TAGS.index(_SPELLINGS.get(tag, tag)) for tag in (*PENN_TAGS, *_SPELLINGS)}
-_INDEX = KeyIndex(np.array([get_string_id(tag) for tag in _NUMBERS], np.uint64))
+# With room to spare, no tag is in the way of another.
+_INDEX = KeyIndex(np.array([get_string_id(tag) for tag in _NUMBERS], np.uint64), 1000)
 # A tag that the index lacks gets row -1, and so the same 0 as no tag at all.
 _NUMBER_OF_ROW = np.array([*_NUMBERS.values(), 0], np.uint8)
 
@@ -48,17 +49,31 @@ def no_tags() -> SpacyHmmError:
     )
 
 
+@kernel
+def _number_tags(
+    tokens: NDArray[np.int32],
+    columns: NDArray[np.uint64],
+    keys: NDArray[np.uint64],
+    slots: NDArray[np.int32],
+    tags: NDArray[np.uint8],
+) -> int:
+    """Fill in the words' `tags` [position], and return how many words have no Penn tag."""
+    untagged = 0
+    for position in range(len(tokens)):
+        if tokens[position] >= 0:
+            row = find(keys, slots, columns[tokens[position], _TAG_COLUMN])
+            tags[position] = _NUMBER_OF_ROW[row]
+            untagged += tags[position] == 0
+    return untagged
+
+
 def penn_tags(batch: Batch, strings: StringStore) -> NDArray[np.uint8]:
     """[position] indices into PENN_TAGS. A Doc may lack the tags of up to half its tokens."""
-    if not len(batch.columns):
-        return np.zeros(1, np.uint8)
-    given = batch.columns[:, TAG_COLUMN].take(batch.tokens)
-    is_word = batch.tokens >= 0
-    tags = _NUMBER_OF_ROW.take(_INDEX.rows(given))
-    tags *= is_word
-    if np.count_nonzero(tags) < np.count_nonzero(is_word):
+    tags = np.zeros(len(batch.tokens), np.uint8)
+    if _number_tags(batch.tokens, batch.columns, _INDEX.keys, _INDEX.slots, tags):
+        is_word = batch.tokens >= 0
         untagged = is_word & (tags == 0)
-        tag_number(strings[int(given[untagged].max())])
+        tag_number(strings[int(batch.columns[batch.tokens[untagged], _TAG_COLUMN].max())])
         for start, end in pairwise(batch.doc_positions):
             if 2 * untagged[start:end].sum() > is_word[start:end].sum():
                 raise no_tags()

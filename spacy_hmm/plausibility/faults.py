@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..compiled import kernel, subkernel
 from .roles import DEPENDENT, HEAD, ROLE
-from .scales import LINK_SCALE, LINKS, ORDER, SPELLED, SPELLING, Scales, Weighing
+from .scales import LINK_SCALE, LINKS, ORDER, SPELLED, SPELLING, Scales, Weighing, calibrated
 from .spelling import KNOWN
 
 REASONS = (
@@ -26,65 +27,112 @@ _HEAD_REASONS = np.array([4, 4, 4, 4, 4, 5, 5, 6])
 # Columns of a fault. It covers the positions from START up to END. OTHER is the head that a noun
 # clashes with, or -1.
 SENTENCE, START, END, REASON, OTHER = range(5)
-NO_FAULTS = np.empty((0, 5), np.int32)
-NO_FAULTS.flags.writeable = False
+_LINK = SENTENCE  # Until a fault has its place, this column holds the link that it is for.
+
+Ints = NDArray[np.int32]
+Singles = NDArray[np.float32]
 
 
-def blame_links(
-    weighing: Weighing,
-    scales: Scales,
-    links: NDArray[np.int32],
-    link_odds: NDArray[np.float32],
-    flagged: NDArray[np.bool_],
+@subkernel
+def _blame_links(
+    links: Ints,
+    link_odds: Singles,
+    own: range,
+    scale: float,
+    terms: Singles,
     threshold: float,
-) -> NDArray[np.int64]:
-    """Both words of each flagged sentence's worst link, and of any other that would fail it alone.
+    blame: Ints,
+) -> bool:
+    """Blame both words of the worst link, and of any other that would fail the sentence alone.
 
-    Sentences whose main fault is elsewhere are left out.
+    A word that is blamed twice is blamed as a noun, and for its worse link.
     """
-    odds = weighing.odds
-    by_links = flagged & (odds[:, :LINK_SCALE].argmax(axis=1) == LINKS)
-    sentences = weighing.ends.searchsorted(links[:, DEPENDENT])
-    suspects = (by_links[sentences] & (link_odds > 0)).nonzero()[0]
-    suspects = suspects[np.lexsort((-link_odds[suspects], sentences[suspects]))]
-    sentences = sentences[suspects]
-    guilty = scales.plausibility(link_odds[suspects] * odds[sentences, LINK_SCALE]) < threshold
-    guilty[:1] = True
-    guilty[1:] |= sentences[1:] != sentences[:-1]
-    sentences, links = sentences[guilty], links[suspects[guilty]]
-    roles, heads, nouns = links[:, ROLE], links[:, HEAD], links[:, DEPENDENT]
-    of_nouns = [sentences, nouns, nouns + 1, _NOUN_REASONS[roles], heads]
-    of_heads = [sentences, heads, heads + 1, _HEAD_REASONS[roles], np.full_like(heads, -1)]
-    return np.hstack([of_nouns, of_heads]).T
+    worst = -1
+    for link in own:
+        if link_odds[link] > (link_odds[worst] if worst >= 0 else 0):
+            worst = link
+    for column in HEAD, DEPENDENT:
+        for link in own:
+            if link == worst or calibrated(link_odds[link] * scale, terms) < threshold:
+                at, role = links[link, column], links[link, ROLE]
+                is_noun, rival = column == DEPENDENT, blame[at, _LINK]
+                if rival < 0 or links[rival, column] != at or link_odds[link] > link_odds[rival]:
+                    blame[at, _LINK], blame[at, END] = link, at + 1
+                    blame[at, REASON] = _NOUN_REASONS[role] if is_noun else _HEAD_REASONS[role]
+                    blame[at, OTHER] = links[link, HEAD] if is_noun else -1
+    return worst >= 0
 
 
-def blame_stretches(
-    weighing: Weighing,
-    scales: Scales,
-    sequence: NDArray[np.int32],
+@kernel
+def _blame(
+    sequence: Ints,
     looks: NDArray[np.uint8],
     tags: NDArray[np.uint8],
-    sentences: NDArray[np.intp],
-) -> NDArray[np.int64]:
-    """In each sentence, the stretch from its first unknown or misplaced word to its last."""
-    ends = weighing.ends[sentences]
-    sizes = ends - weighing.ends[sentences - 1] * (sentences > 0)  # with the closing BOUNDARY
-    starts, firsts = ends - sizes + 1, sizes.cumsum() - sizes
-    positions = np.arange(sizes.sum()) + (starts - firsts).repeat(sizes)
-    by_spelling = weighing.odds[sentences, SPELLING] > weighing.odds[sentences, ORDER]
-    jars = scales.gain_weights[tags[positions], weighing.bins[positions]] > 0
-    jars[:-1] |= jars[1:]  # a word jars with the one before it
-    is_unknown = looks[sequence[positions], SPELLED] > KNOWN
-    marked = np.where(by_spelling.repeat(sizes), is_unknown, jars)
-    marked[firsts + sizes - 1] = False
-    first = np.minimum.reduceat(np.where(marked, positions, len(sequence)), firsts)
-    last = np.maximum.reduceat(marked * positions, firsts)
-    first, end = np.where(last > 0, [first, last + 1], [starts, ends])
-    reasons = np.where(by_spelling, _UNKNOWN_WORDS, _WORD_ORDER)
-    return np.array([sentences, first, end, reasons, np.full_like(first, -1)]).T
+    links: Ints,
+    link_odds: Singles,
+    plausibility: Singles,
+    odds: NDArray[np.float64],
+    ends: Ints,
+    bins: NDArray[np.uint8],
+    gain_weights: Singles,
+    terms: Singles,
+    threshold: float,
+    faults: Ints,
+) -> int:
+    """Write each fault in the row of its START, move them together, and return their number.
+
+    Unless its links are the main cause, a sentence's fault is the stretch from its first unknown
+    or misplaced word to its last. A word that jars with the one before it misplaces both.
+    """
+    count = link = end = 0
+    for sentence in range(len(ends)):
+        start, end, first_link = end + 1, ends[sentence], link
+        while link < len(links) and links[link, DEPENDENT] < end:
+            link += 1
+        if plausibility[sentence] >= threshold:
+            continue
+        for at in range(start, end):
+            faults[at, _LINK], faults[at, END] = -1, 0
+        order, spelling = odds[sentence, ORDER], odds[sentence, SPELLING]
+        own, scale = range(first_link, link), odds[sentence, LINK_SCALE]
+        if not (
+            odds[sentence, LINKS] > max(order, spelling)
+            and _blame_links(links, link_odds, own, scale, terms, threshold, faults)
+        ):
+            first = last = 0
+            for at in range(start, end):
+                jar = max(
+                    gain_weights[tags[at], bins[at]], gain_weights[tags[at + 1], bins[at + 1]]
+                )
+                if looks[sequence[at], SPELLED] > KNOWN if spelling > order else jar > 0:
+                    first, last = first or at, at + 1
+            first = first or start
+            faults[first, END], faults[first, OTHER] = last or end, -1
+            faults[first, REASON] = _UNKNOWN_WORDS if spelling > order else _WORD_ORDER
+        for at in range(start, end):
+            if faults[at, END]:
+                for column in END, REASON, OTHER:
+                    faults[count, column] = faults[at, column]
+                faults[count, SENTENCE], faults[count, START] = sentence, at
+                count += 1
+    return count
 
 
-def in_order(*faults: NDArray[np.int64]) -> NDArray[np.int32]:
-    """Faults by position. A word that is blamed twice keeps its first reason."""
-    table = np.concatenate(faults).astype(np.int32)
-    return table[np.unique(table[:, START], return_index=True)[1]]
+def blame(
+    sequence: Ints,
+    looks: NDArray[np.uint8],
+    tags: NDArray[np.uint8],
+    links: Ints,
+    link_odds: Singles,
+    weighing: Weighing,
+    scales: Scales,
+    threshold: float,
+) -> Ints:
+    """[fault, column] in order, with at least one for each sentence below the threshold."""
+    plausibility, odds, ends, _, bins = weighing
+    faults = np.empty((len(sequence), OTHER + 1), np.int32)
+    count = _blame(
+        sequence, looks, tags, links, link_odds, plausibility, odds, ends, bins,
+        scales.gain_weights, scales.terms, float(threshold), faults,
+    )  # fmt: skip
+    return faults[:count]

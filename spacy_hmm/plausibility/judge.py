@@ -14,9 +14,9 @@ from ..ngram.model import NgramModel
 from ..ngram.vocabulary import UNKNOWN
 from ..storage import Stored, pack_strings, require
 from ..words import Rows
-from . import faults, spelling
+from . import spelling
 from .evidence import LinkEvidence, SentenceEvidence
-from .faults import REASONS
+from .faults import REASONS, blame
 from .lexicon import COMMON_WORD, HABITS
 from .preferences import RARITY, Findings, Preferences
 from .roles import FLAGS, Links, Role, RoleFinder
@@ -66,7 +66,7 @@ class Judge:
         require(stored.kind == KIND, f"they are {stored.kind} tables, not a checker's")
         self.stored = stored
         self.ngrams = NgramModel(stored.part("ngrams"))
-        self._letter_runs = frozenset(map(tuple, stored.strings("letter_runs")))
+        self._speller = spelling.Speller(stored.strings("letter_runs"))
         self.untagged_scales = Scales(stored.part("untagged_scales"), tagged=False)
         self.knows_roles = "preferences" in stored.parts
         if self.knows_roles:
@@ -90,20 +90,20 @@ class Judge:
     def describe(self, words: Sequence[str], *, tagged: bool = True) -> Rows:
         """What the tables say of each normalised word. Less is needed if no tags will be given."""
         ids = self.ngrams.word_ids(words)
-        looks = np.zeros((len(words), 2), np.uint8)
-        if not (tagged and self.knows_roles):
-            looks[:, SPELLED] = spelling.classify(words, ids != UNKNOWN, self._letter_runs)
-            return ids, looks
-        entries = self.preferences.lexicon.describe(words)
-        is_known = (ids != UNKNOWN) | entries.any(axis=1)
-        looks[:, SPELLED] = spelling.classify(words, is_known, self._letter_runs)
-        looks[:, COMMON] = entries[:, COMMON_WORD]
-        return ids, looks, entries, *self.roles.describe(words)
+        looks, is_known = np.zeros((len(words), 2), np.uint8), ids != UNKNOWN
+        of_roles: Rows = ()
+        if tagged and self.knows_roles:
+            entries = self.preferences.lexicon.describe(words)
+            is_known |= entries.any(axis=1)
+            looks[:, COMMON] = entries[:, COMMON_WORD]
+            of_roles = entries, *self.roles.describe(words)
+        looks[:, SPELLED] = self._speller.classify(words, is_known)
+        return ids, looks, *of_roles
 
     def hear(
         self, sequence: NDArray[np.int32], rows: Rows, tags: NDArray[np.uint8] | None
     ) -> Hearing:
-        scores = self.ngrams.score_sequence(rows[0].take(sequence))
+        scores = self.ngrams.trie.score(rows[0].take(sequence))
         gains = scores.log10 - scores.unigram_log10
         if tags is None:
             scales, tags = self.untagged_scales, np.zeros(len(sequence), np.uint8)
@@ -125,18 +125,8 @@ class Judge:
     ) -> Verdicts:
         """Score each sentence, and find at least one fault in each that is below the threshold."""
         scales, weighing, tags, (links, _), findings = self.hear(sequence, rows, tags)
-        # Compared in float32, a score could reach a threshold that it misses as a Python float.
-        flagged = weighing.plausibility < np.float64(threshold)
-        found = []
-        if len(links) and flagged.any():
-            found.append(
-                faults.blame_links(weighing, scales, links, findings.odds, flagged, threshold)
-            )
-            flagged[found[0][:, faults.SENTENCE]] = False
-        if len(rest := flagged.nonzero()[0]):
-            found.append(faults.blame_stretches(weighing, scales, sequence, rows[1], tags, rest))
-        table = faults.in_order(*found) if found else faults.NO_FAULTS
-        return Verdicts(weighing.plausibility, weighing.surprisal, table)
+        found = blame(sequence, rows[1], tags, links, findings.odds, weighing, scales, threshold)
+        return Verdicts(weighing.plausibility, weighing.surprisal, found)
 
     def explain(
         self, sequence: NDArray[np.int32], rows: Rows, tags: NDArray[np.uint8] | None

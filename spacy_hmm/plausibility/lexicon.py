@@ -7,12 +7,14 @@ stands for a word that is not known.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel
+from ..hashing import KeyIndex
+from ..instructions import prefetch
+from ..ngram.fields import hash_joined, hash_packed, join_words
 from ..storage import Stored, require
 from .roles import DEPENDENT, HEAD, MARKER, PENN_TAGS, ROLE, Role
 
@@ -42,6 +44,7 @@ COMMON_WORDS = 256
 # A verb's entry is its first slot. Its slots follow in the order of the first three roles.
 SLOTS_PER_VERB = 3
 
+_AHEAD = 16  # how many links early the entries are fetched
 _FIRM = "institution"
 _BASE, _PRESENT, _PROPER, _PROPER_PLURAL = map(PENN_TAGS.index, ("VB", "VBP", "NNP", "NNPS"))
 _PREPOSITIONAL, _IS_NOUN = int(Role.PREPOSITIONAL_OBJECT), int(Role.IS_NOUN)
@@ -59,6 +62,9 @@ def _resolve(
 ) -> None:
     """Write each link's slot and noun to pairs [link, 2]. Both are 0 if either is not known."""
     for link in range(len(links)):
+        for column in HEAD, DEPENDENT:
+            coming = links[min(link + _AHEAD, len(links) - 1), column]
+            prefetch(entries, sequence[coming] * ENTRY_WIDTH)
         role, head, dependent = links[link, ROLE], links[link, HEAD], links[link, DEPENDENT]
         column = NOUN
         if tags[dependent] == _PROPER or tags[dependent] == _PROPER_PLURAL:
@@ -90,8 +96,8 @@ class Lexicon:
         self.has_habits = stored.setting("has_habits", bool)
         self._entries = stored.array("entries", np.uint16, 2)
         self._preposition_slots = stored.array("preposition_slots", np.uint16, 2)
-        forms = stored.strings("forms")
-        self._row_of = dict(zip(forms, range(len(forms)), strict=True))
+        forms = hash_packed(stored.array("forms", np.uint8).tobytes())
+        self._forms = KeyIndex(forms)
         require(len(self.kinds) == HABITS and _FIRM in self.kinds, "the lexicon's kinds are wrong")
         require(
             self.nouns.shape[1] == self.slots.shape[1] == PROFILE_WIDTH
@@ -100,7 +106,8 @@ class Lexicon:
             "the lexicon's profiles have the wrong shape",
         )
         require(
-            forms and self._entries.shape == (len(forms), ENTRY_WIDTH),
+            0 < len(forms) == self._forms.count
+            and self._entries.shape == (len(forms), ENTRY_WIDTH),
             "the lexicon's entries do not match its words",
         )
         highest = self._entries.max(axis=0).astype(int)
@@ -118,9 +125,11 @@ class Lexicon:
 
     def describe(self, words: Sequence[str]) -> NDArray[np.uint16]:
         """Each word's entry [word, column]. A person's name is listed with its capital."""
-        row_of = self._row_of.get
-        rows = map(row_of, words, map(row_of, map(str.lower, words), repeat(0)))
-        return self._entries.take(np.fromiter(rows, np.intp, len(words)), axis=0)
+        joined = join_words(words)
+        rows = self._forms.rows(hash_joined(joined + joined.lower()))
+        as_written, lowered = rows[: len(words)], rows[len(words) :]
+        # Clipping gives a word that is missing row 0.
+        return self._entries.take(np.where(as_written < 0, lowered, as_written), 0, mode="clip")
 
     def resolve(
         self,

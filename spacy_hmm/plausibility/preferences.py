@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
+from ..instructions import CACHE_LINE, prefetch
 from ..storage import Stored, frozen, require
 from .lexicon import HABIT_UNIT, HABITS, KINDS, PROFILE_WIDTH, TOPIC, UNIT, Lexicon
 from .roles import DEPENDENT, FLAGS, HEAD, MARKER, PENN_TAGS, ROLE, Flag, Links, Role
@@ -59,6 +60,7 @@ _FIXED_POINT = np.float32(1 << 18)
 MOST_LOG_ODDS = 30.0
 _MOST_EXPECTED_KINDS = 3
 _REACH = 3
+_AHEAD = 8  # how many links early the profiles are fetched
 _PER_UNIT, _PER_LIFT, _PER_HABIT = (
     np.float32(1 / unit) for unit in (UNIT**2, UNIT * LIFT_UNIT, HABIT_UNIT**2)
 )
@@ -97,6 +99,11 @@ def _compare_profiles(
 ) -> None:
     """Write the clues that compare two profiles. Those of `_look_up` must be there already."""
     for link in range(len(links)):
+        coming = min(link + _AHEAD, len(links) - 1)
+        for column in 0, CACHE_LINE, PROFILE_WIDTH - 1:
+            prefetch(slots, pairs[coming, 0] * PROFILE_WIDTH + column)
+            prefetch(nouns, pairs[coming, 1] * PROFILE_WIDTH + column)
+        prefetch(lifts, pairs[coming, 0] * HABITS)
         slot, noun = pairs[link, 0], pairs[link, 1]
         admitted = abs(_dot(slots, slot, nouns, noun, KINDS, HABITS))
         clues[link, ADMITTED] = math.sqrt(admitted * _PER_UNIT)

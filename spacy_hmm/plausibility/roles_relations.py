@@ -5,8 +5,6 @@ described by cues, packed into three integers. A template is a mask that picks s
 what it picks is hashed to a feature, which has a weight for each relation.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -50,6 +48,8 @@ PAIR = np.dtype([(name, np.int32) for name in ("verb", "argument", "relation", "
 
 _SUBJECTS = 1 << SUBJECT | 1 << PASSIVE_SUBJECT
 _BARE_NOUN = 1 << WH_WORD + 1
+# [steps below the best score] A relation that is 6 nats behind does not count.
+_ODDS_OF_LEAD = np.append(np.exp(-np.arange(6 * STEPS_PER_NAT) / STEPS_PER_NAT), 0)
 
 
 @subkernel
@@ -63,20 +63,22 @@ def _context(phrases: NDArray[np.void], at: int) -> int:
 
 
 @subkernel
+def _score(low: int, high: int, relation: int) -> int:
+    return (low if relation < 4 else high) >> relation % 4 * 16 & FIELD_MASK
+
+
+@subkernel
 def _likeliest(low: int, high: int) -> tuple[int, int]:
     """The best of eight packed scores' relation, and its probability per mille; 0 for NONE."""
-    relation = best = 0
+    top = 0  # the best score, and below it the relation, reversed so that the first wins a tie
     for each in range(RELATION_COUNT):
-        score = (low if each < 4 else high) >> each % 4 * 16 & FIELD_MASK
-        if score > best:
-            relation, best = each, score
+        top = max(top, _score(low, high, each) * RELATION_COUNT + RELATION_COUNT - 1 - each)
+    best, relation = top >> 3, RELATION_COUNT - 1 - (top & 7)
     if relation == NONE:
         return NONE, 0
     total = 0.0
     for each in range(RELATION_COUNT):
-        lead = best - ((low if each < 4 else high) >> each % 4 * 16 & FIELD_MASK)
-        if lead < 6 * STEPS_PER_NAT:
-            total += math.exp(-lead / STEPS_PER_NAT)
+        total += _ODDS_OF_LEAD[min(best - _score(low, high, each), len(_ODDS_OF_LEAD) - 1)]
     return relation, np.int64(1000 / total)  # type: ignore[return-value]
 
 

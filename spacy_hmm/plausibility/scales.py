@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel
+from ..compiled import kernel, subkernel
 from ..storage import Stored, require
 from ..words import BOUNDARY
 from .lexicon import COMMON_WORDS
@@ -61,6 +61,12 @@ class Weighing(NamedTuple):
     ends: NDArray[np.int32]  # [sentence] the BOUNDARY after it
     surprisal: NDArray[np.float32]  # [position] in bits
     bins: NDArray[np.uint8]  # [position] the bin of its gain
+
+
+@subkernel
+def calibrated(odds: Any, terms: NDArray[np.float32]) -> Any:
+    """The plausibility of a sentence with these odds against it."""
+    return 1 / (1 + math.exp(np.float64(terms[OFFSET])) * odds ** terms[SLOPE])
 
 
 @kernel
@@ -118,8 +124,8 @@ def _weigh(
             scale = math.exp(typicality / known + unease / judged + terms[LINKS_BIAS]) / judged
             odds[sentence, ORDER], odds[sentence, SPELLING] = order, spelling
             odds[sentence, LINKS], odds[sentence, LINK_SCALE] = total * scale, scale
-            log_odds = terms[SLOPE] * math.log(order + spelling + total * scale) + terms[OFFSET]
-            plausibility[sentence], ends[sentence] = 1 / (1 + math.exp(log_odds)), at
+            plausibility[sentence] = calibrated(order + spelling + total * scale, terms)
+            ends[sentence] = at
             sentence, start, words, known = sentence + 1, at, 0, 0
             order = spelling = typicality = 0.0
     return sentence
@@ -188,8 +194,7 @@ class Scales:
 
     def plausibility(self, odds: NDArray[np.floating]) -> NDArray[np.float64]:
         """What a sentence would get with just these odds against it."""
-        calibrated = math.exp(self.terms[OFFSET]) * odds.astype(float) ** self.terms[SLOPE]
-        return np.asarray(1 / (1 + calibrated))
+        return np.asarray(calibrated(odds.astype(float), self.terms))
 
     def weigh(
         self,
