@@ -4,10 +4,11 @@ Kernels go without Numba's runtime. They cannot allocate, so callers pass the ou
 In return they count no references and compile in about half the time.
 """
 
+import gc
 import sys
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -25,6 +26,18 @@ def _source_checksum(module: str) -> int:
     return zlib.crc32(Path(str(sys.modules[module].__file__)).read_bytes())
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes so many objects that collecting them would add a tenth to its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def kernel(function: Function) -> Function:
     """Compile a loop that Python calls and that allocates nothing."""
     # Numba names its cache by the function, and only notices changes to the function's own file.
@@ -33,6 +46,7 @@ def kernel(function: Function) -> Function:
     ours = [module for module in imported if module.startswith(f"{__package__}.")]
     function.__qualname__ += f"_{sum(map(_source_checksum, ours)):x}"
     dispatcher = njit(**_OPTIONS)(function)
+    dispatcher.compile = _collector_paused()(dispatcher.compile)
     # Numba raises where no cache folder is writable. Compiling on every start still works.
     with suppress(RuntimeError):
         dispatcher.enable_caching()

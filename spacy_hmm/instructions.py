@@ -56,3 +56,31 @@ def add_lanes(_: Any, totals: Any, at: Any, source: Any, start: Any) -> Any:
         builder.store(sums, into, align=1)
 
     return types.void(totals, types.intp, source, types.intp), generate
+
+
+def _choice(order: str, kind: Any) -> Any:
+    """The signature and the code that pick the first of two numbers if `first order second`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if isinstance(kind, types.Float):
+            flags = ["nnan", "nsz"]
+            wins = builder.fcmp_ordered(order, *arguments, flags=flags)
+            return builder.select(wins, *arguments, flags=flags)
+        compare = builder.icmp_signed if kind.signed else builder.icmp_unsigned
+        return builder.select(compare(order, *arguments), *arguments)
+
+    return kind(kind, kind), generate
+
+
+# Numba compiles `min` and `max` anew for each pair of types, which slows the first run, and its
+# care for NaN keeps loops over them from using vectors.
+@intrinsic  # type: ignore[untyped-decorator]
+def lesser(typing: Any, first: Any, second: Any) -> Any:
+    """`min` of two numbers that are not NaN."""
+    return _choice("<", typing.unify_types(types.unliteral(first), types.unliteral(second)))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def greater(typing: Any, first: Any, second: Any) -> Any:
+    """`max` of two numbers that are not NaN."""
+    return _choice(">", typing.unify_types(types.unliteral(first), types.unliteral(second)))

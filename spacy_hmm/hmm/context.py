@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiled import kernel
-from ..instructions import CACHE_LINE, LANES, add_lanes, prefetch
+from ..instructions import CACHE_LINE, LANES, add_lanes, greater, lesser, prefetch
 from .features import PAIR_TEMPLATES, Keys, hash_pairs, surroundings
 from .lattice import Floats, Ints
 from .rows import (
@@ -45,7 +45,7 @@ def add_neighbours(
     kept = low = np.uint32(0)
     count = 0
     for position in range(len(sequence)):
-        coming = sequence[min(position + _AHEAD, len(sequence) - 1)]
+        coming = sequence[lesser(position + _AHEAD, len(sequence) - 1)]
         for line in range(0, width, CACHE_LINE):
             prefetch(context, coming * width + line)
         high, first = np.uint32(starts[position + 1]), kept
@@ -62,7 +62,7 @@ def add_neighbours(
             top = -np.inf
             for node in range(low, high):
                 scores[node] += label_score(totals, 0, label_parts, labels[node]) * CONTEXT_UNIT
-                top = max(top, scores[node])
+                top = greater(top, scores[node])
             for node in range(low, high):
                 label, score = labels[node], scores[node]
                 labels[kept], scores[kept] = label, score
@@ -89,7 +89,7 @@ def add_pairs(
 ) -> None:
     """Add the weights of pairs of words to the nodes of the `doubtful` positions."""
     for first in range(0, len(doubtful), POSITIONS_AT_ONCE):
-        count = min(POSITIONS_AT_ONCE, len(doubtful) - first)
+        count = lesser(POSITIONS_AT_ONCE, len(doubtful) - first)
         for part in range(count * shared):
             totals[part] = 0
         for i in range(count):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
 from ..hashing import MISSING, mix
-from ..instructions import LANES, add_lanes
+from ..instructions import LANES, add_lanes, greater
 from ..storage import frozen
 from ..words import BOUNDARY
 from .features import ATTRIBUTES, CLASS, SELF, WORD_TEMPLATES, surroundings
@@ -157,7 +157,7 @@ def _list_rivals(
             top = best_fit = -np.inf
             for i, label in enumerate(options):
                 rank = ranks[i] = label_score(totals, 0, label_parts, label) + biases[label]
-                top = max(top, rank)
+                top = greater(top, rank)
                 if not sure and allowed[label] and rank > best_fit:
                     best_fit, fitting = rank, label
             count = shortlist(ranks, len(options), top - _BEAM, labels[first : first + _MOST_NODES])
@@ -187,11 +187,11 @@ def _add_local_gradients(
         first, last = starts[step], starts[step + 1]
         total = fitting = 0.0
         for node in range(first, last):
-            odds = math.exp(max(scores[node] - scores[first], -50.0))
+            odds = math.exp(greater(scores[node] - scores[first], -50.0))
             total += odds
             fitting += odds * (fitting_scores[node] > -np.inf)
         for node in range(first, last):
-            odds = math.exp(max(scores[node] - scores[first], -50.0))
+            odds = math.exp(greater(scores[node] - scores[first], -50.0))
             gradients[node] += (
                 _LOCAL_WEIGHT * odds * ((fitting_scores[node] > -np.inf) / fitting - 1 / total)
             )

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
-from ..hashing import KeyIndex, mix
+from ..hashing import MISSING, KeyIndex, find, mix
+from ..instructions import lesser
 from ..storage import Stored, frozen, require
 
 Keys = NDArray[np.uint64]
@@ -94,8 +95,8 @@ def word_feature_key(attribute: int, value: np.uint64, slot: int) -> np.uint64:
 def _hash_syllables(codes: NDArray[np.uint32], row: Keys) -> None:
     """Where a character is a syllable, those near the ends tell, as do their last consonants."""
     last = len(codes) - 1
-    row[INNER] = mix(codes[min(1, last)], 0)
-    for i in range(min(len(codes), INNERS // 2)):
+    row[INNER] = mix(codes[lesser(1, last)], 0)
+    for i in range(lesser(len(codes), INNERS // 2)):
         code = codes[last - i]
         if i:
             row[INNER + 2 * i] = mix(code, codes[last - 1])
@@ -135,7 +136,7 @@ def _hash_spellings(
             previous = kind
         if previous == _CASELESS:
             _hash_syllables(lower[start : start + length], row)
-        row[WORD], row[SHAPE], row[LENGTH] = whole, shape, mix(shape, min(length, 8))
+        row[WORD], row[SHAPE], row[LENGTH] = whole, shape, mix(shape, lesser(length, 8))
         row[CASED_WORD] = mix(whole, shape)
         row[LAST_PIECE] = zero if piece == whole else piece
         row[ENDING] = row[KIND] = mix(shape, row[SUFFIX + 1])
@@ -153,9 +154,28 @@ def spelling_attributes(words: Sequence[str]) -> Keys:
     return attributes
 
 
+@subkernel
+def short_key(value: Any) -> Any:
+    """The 32 bits of a WORD or a CASED_WORD by which tables list it."""
+    return value >> np.uint64(32)
+
+
 def word_keys(attributes: Keys) -> Keys:
-    """[word] 32 bits that name the word in any letter case."""
-    return attributes[:, WORD] >> np.uint64(32)
+    """[word] what names the word in any letter case."""
+    return short_key(attributes[:, WORD])  # type: ignore[no-any-return]
+
+
+@kernel
+def _add_classes(
+    keys: Keys, slots: NDArray[np.int32], classes: NDArray[np.uint16], attributes: Keys
+) -> None:
+    for word in range(len(attributes)):
+        row = find(keys, slots, short_key(attributes[word, WORD]))
+        if row != MISSING:
+            for column in range(CLASSES):
+                attributes[word, CLASS + column] = classes[row, column]
+            if classes[row, 0]:
+                attributes[word, KIND] = classes[row, 0]
 
 
 class WordClasses:
@@ -166,10 +186,8 @@ class WordClasses:
 
     def __init__(self, keys: NDArray[np.uint32], classes: NDArray[np.uint16]) -> None:
         self.keys = keys  # [word] from `word_keys`, all different
-        self.classes = classes  # [word, CLASSES]
+        self.classes = frozen(classes)  # [word, CLASSES]
         self.index = KeyIndex(keys.astype(np.uint64))
-        # The last row, which MISSING picks, is for words that are not listed.
-        self._padded = np.pad(classes, ((0, 1), (0, 0)))
 
     @classmethod
     def open(cls, stored: Stored) -> "WordClasses":
@@ -183,9 +201,7 @@ class WordClasses:
     def attributes(self, words: Sequence[str]) -> Keys:
         """[word, attribute]"""
         attributes = spelling_attributes(words)
-        classes = self._padded.take(self.index.rows(word_keys(attributes)), axis=0)
-        attributes[:, CLASS:] = classes
-        np.copyto(attributes[:, KIND], classes[:, 0], where=classes[:, 0] > 0)
+        _add_classes(self.index.keys, self.index.slots, self.classes, attributes)
         return attributes
 
 

@@ -34,10 +34,10 @@ class TaggedText:
 
 
 def common_words(text: TaggedText, inherited: Sequence[str] = ()) -> list[str]:
-    """The inherited words, then those that the text repeats, commonest first."""
+    """The inherited words, then those of the text, commonest first."""
     counts = np.bincount(text.sequence)
     counts[BOUNDARY] = 0
-    rows = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]
+    rows = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     words = [*inherited, *(text.words[row] for row in rows.tolist())]
     return list(dict.fromkeys(words))[:_COMMON_WORDS]
 

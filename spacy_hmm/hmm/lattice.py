@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
 from ..errors import SpacyHmmError
+from ..instructions import greater
 from ..storage import frozen
 
 Floats = NDArray[np.float64]
@@ -25,6 +26,7 @@ _MOST_PATH_CELLS = 1 << 26
 _MOST_NODES = 1 << 28
 # A sum of products this small may have lost terms to underflow, and is redone in logs.
 _UNDERFLOW = 1e-250
+_VECTOR_RUN = 8  # Shorter runs gain nothing from vectors.
 
 
 class Lattice(NamedTuple):
@@ -84,6 +86,15 @@ def _runs(starts: Ints, blocks: Ints, position: int) -> tuple[int, int, int]:
     return low, high, run  # type: ignore[return-value]
 
 
+@subkernel
+def _are_consecutive(states: Ints, low: int, high: int) -> bool:
+    """If so, their transitions lie side by side, and can be read as vectors."""
+    gaps = 0
+    for node in range(low + 1, high):
+        gaps += states[np.uint64(node)] != states[np.uint64(node - 1)] + 1
+    return gaps == 0
+
+
 @kernel
 def _viterbi(
     starts: Ints,
@@ -99,12 +110,13 @@ def _viterbi(
     total = best[0] = 0.0
     for position in range(1, len(blocks)):
         low, high, run = _runs(starts, blocks, position)
-        first = low
+        first, in_a_row = low, run >= _VECTOR_RUN and _are_consecutive(states, low, high)
         for node in range(high, starts[position + 1]):
             into = transitions[np.uint32(labels[node])]
-            top = -np.inf
-            for before in range(np.uint32(first), np.uint32(first + run)):
-                top = max(best[before] + into[np.uint32(states[before])], top)
+            top, shift = -np.inf, states[np.uint64(first)] - first
+            for before in range(np.uint64(first), np.uint64(first + run)):
+                state = np.int64(before) + shift if in_a_row else states[before]
+                top = greater(best[before] + into[np.uint64(state)], top)
             best[node] = top + scores[node]
             first = low if first + run == high else first + run
         # Starting afresh where all paths meet keeps rounding the same alone and in a batch.
@@ -122,7 +134,7 @@ def _viterbi(
         for before in range(first, first + run):
             score = best[np.uint32(before)] + into[np.uint32(states[np.uint32(before)])]
             node = before if score > top else node
-            top = max(score, top)
+            top = greater(score, top)
     return total
 
 
@@ -136,7 +148,7 @@ def viterbi(lattice: Lattice, transitions: Transitions) -> tuple[Ints, float]:
 def _log_inflow(alpha: Floats, states: Ints, into: Floats, first: int, last: int) -> float:
     peak = -np.inf
     for before in range(first, last):
-        peak = max(peak, alpha[before] + into[states[before]])
+        peak = greater(peak, alpha[before] + into[states[before]])
     if peak == -np.inf:
         return peak
     total = 0.0
@@ -166,7 +178,7 @@ def _forward(lattice: Lattice, transitions: Floats, odds: Floats, work: Floats) 
             else:
                 into = transitions[labels[node]]
                 alpha[node] = scores[node] + _log_inflow(alpha, states, into, first, first + run)
-            peak = max(peak, alpha[node])
+            peak = greater(peak, alpha[node])
             first = low if first + run == high else first + run
         if peak == -np.inf:
             return peak

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..hashing import KeyIndex
 from ..storage import Stored, frozen, require
-from .features import CASED_WORD, Keys
+from .features import CASED_WORD, Keys, short_key
 from .labels import Label, compatibility
 from .lattice import Ints
 
@@ -19,7 +19,7 @@ _LEAST_SHARE = 0.001
 
 
 def _keys(attributes: Keys) -> Keys:
-    return attributes[:, CASED_WORD] >> np.uint64(32)
+    return short_key(attributes[:, CASED_WORD])  # type: ignore[no-any-return]
 
 
 class Options:

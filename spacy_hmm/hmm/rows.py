@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import subkernel
-from ..instructions import LANES, add_lanes, prefetch
+from ..instructions import LANES, add_lanes, lesser, prefetch
 from ..storage import Stored, require
 
 # Weights are stored as whole numbers of this fraction of a nat.
@@ -78,7 +78,7 @@ def room_for_queries() -> Unsigned:
 @subkernel
 def is_whole(parts: NDArray[Any], start: int, end: int, shared: int) -> bool:
     """Whether a row begins with every shared part, so that those can be added as a vector."""
-    last = parts[min(start + shared, end) - 1]
+    last = parts[lesser(start + shared, end) - 1]
     return (end - start >= shared) & (last == shared - 1)  # type: ignore[no-any-return]
 
 
@@ -102,7 +102,7 @@ def _find(rows: SortedRows, shared: int, queries: Unsigned, count: int) -> np.ui
         start, end = heads[row, START], heads[row + _ONE, START]
         queries[START, found], queries[END, found] = start, end
         queries[TARGET, found] = queries[TARGET, i]
-        for entry in start, min(np.uint32(start + shared), end):
+        for entry in start, lesser(np.uint32(start + shared), end):
             prefetch(parts, entry)
             prefetch(weights, entry)
         found += np.uint64(heads[row, KEY] == key)
@@ -134,7 +134,7 @@ def add_features(
         for i in range(unfinished):
             start, end, target = queries[START, i], queries[END, i], queries[TARGET, i]
             for step in range(_ENTRIES_AT_ONCE):
-                entry = np.uint64(min(start + step, len(parts) - 1))
+                entry = np.uint64(lesser(start + step, len(parts) - 1))
                 totals[target + parts[entry]] += weights[entry] * (start + step < end)
             queries[START, left] = start + _ENTRIES_AT_ONCE
             queries[END, left], queries[TARGET, left] = end, target

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
+from ..instructions import greater, lesser
 from .features import SLOTS, WORD_TEMPLATES, Keys, word_feature_key
 from .lattice import Ints
 from .rows import (
@@ -37,12 +38,12 @@ def shortlist(scores: NDArray[Any], count: int, floor: float, best: NDArray[Any]
     for index in range(count):
         score = scores[index]
         if score > floor:
-            place = min(listed, len(best) - 1)
+            place = lesser(listed, len(best) - 1)
             while place and scores[best[place - 1]] < score:
                 best[place] = best[place - 1]
                 place -= 1
             best[place] = index
-            listed = min(listed + 1, len(best))
+            listed = lesser(listed + 1, len(best))
             if listed == len(best):
                 floor = float(scores[best[listed - 1]])
     return listed
@@ -73,7 +74,7 @@ def describe_words(
     own, run = context.shape[1], len(totals) // WORDS_AT_ONCE
     shared = own // NEIGHBOURS
     for first in range(0, len(attributes), WORDS_AT_ONCE):
-        window, count = range(min(WORDS_AT_ONCE, len(attributes) - first)), 0
+        window, count = range(lesser(WORDS_AT_ONCE, len(attributes) - first)), 0
         for part in range(len(window) * run):
             totals[part] = 0
         for i in window:
@@ -88,13 +89,13 @@ def describe_words(
             word = first + i
             for part in range(own):
                 rounded = (totals[np.uint64(i * run + part)] + 1) >> 1
-                context[word, part] = min(max(rounded, -127), 127)
+                context[word, part] = lesser(greater(rounded, -127), 127)
             start, end = list_starts[lists[word]], list_starts[lists[word] + 1]
             top = -(1 << 31)
             for option in range(end - start):
                 label = listed[np.uint64(start + option)]
                 rank = label_score(totals, i * run + own, label_parts, label) + biases[label]
-                ranks[option], top = rank, max(top, rank)
+                ranks[option], top = rank, greater(top, rank)
             for place in range(shortlist(ranks, end - start, top - margin, labels[word])):
                 option = labels[word, place]
                 labels[word, place] = listed[start + option]

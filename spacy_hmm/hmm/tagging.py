@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..compiled import kernel
 from ..errors import SpacyHmmError
-from ..instructions import prefetch
+from ..instructions import lesser, prefetch
 from ..storage import Stored, frozen, pack_strings, require
 from ..words import BOUNDARY, Rows
 from .labels import MOST_LABELS, Label, compatibility
@@ -43,7 +43,7 @@ def _list_nodes(
     node = starts[0] = 0
     for position in range(len(sequence)):
         row = np.uint32(sequence[position])
-        coming = sequence[min(position + _AHEAD, len(sequence) - 1)] * word_labels.shape[1]
+        coming = sequence[lesser(position + _AHEAD, len(sequence) - 1)] * word_labels.shape[1]
         prefetch(word_labels, coming)
         prefetch(word_scores, coming)
         if row == BOUNDARY:

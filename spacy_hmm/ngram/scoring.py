@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
-from ..instructions import prefetch
+from ..instructions import greater, lesser, prefetch
 
 ABSENT = -1
 WINDOW = 256
@@ -39,12 +39,12 @@ def _start_searches(
     none = np.uint64(len(contexts) - 1)
     count = np.uint64(0)
     for i in window:
-        parent = min(np.uint64(parents[i - _ONE]), none)
+        parent = lesser(np.uint64(parents[i - _ONE]), none)
         low = np.int64(contexts[parent].first)
-        stop = np.int64(min(contexts[min(parent + _ONE, none)].first, len(entries)))
+        stop = np.int64(lesser(contexts[lesser(parent + _ONE, none)].first, len(entries)))
         search = searches[count]
         search.position, search.low, search.last = i, low, stop - 1
-        search.density = min(stop - low, np.int64(word_count)) * scale >> 15
+        search.density = lesser(stop - low, np.int64(word_count)) * scale >> 15
         search.guess = low + (words[i] * search.density >> _FRACTION_BITS)
         prefetch(entries, search.guess)
         count += np.uint64(low < stop)
@@ -66,7 +66,7 @@ def _search(
             search = searches[k]
             gap = words[np.uint64(search.position)] - entries[np.uint64(search.guess)].word
             step = gap * search.density + (1 << _FRACTION_BITS - 1) >> _FRACTION_BITS
-            search.guess = max(search.low, min(search.guess + step, search.last))
+            search.guess = greater(search.low, lesser(search.guess + step, search.last))
             prefetch(entries, search.guess)
     for k in range(count):
         search = searches[k]
@@ -79,12 +79,14 @@ def _search(
         while (entries[np.uint64(row)].word < word) & (row < search.last):
             row += 1
         found[np.uint64(search.position)] = row if entries[np.uint64(row)].word == word else ABSENT
-        prefetch(contexts, min(row, len(contexts) - 1))
+        prefetch(contexts, lesser(row, len(contexts) - 1))
 
 
 @subkernel
 def _discounted(count: np.float32, discounts: NDArray[np.float32], level: int) -> np.float32:
-    return np.float32(count - discounts[level, min(np.uint64(np.int64(count)), _MOST_DISCOUNTED)])
+    return np.float32(
+        count - discounts[level, lesser(np.uint64(np.int64(count)), _MOST_DISCOUNTED)]
+    )
 
 
 @kernel
@@ -107,31 +109,37 @@ def score_positions(
     ARPA:        p(w | h) = value(hw) if it is listed, else backoff(h) + p(w | shorter h)
 
     discounts: [order, min(count, 3)]. floor: each word's share of what unigram discounts free.
-    searches: [WINDOW] scratch. rows: [order, position] the n-gram that ends there; all ABSENT at
-    first. scores: [2, position] with and without context. matched: [position] the longest order.
+    searches: [WINDOW] scratch. rows: [order, position] the n-gram that ends there, or ABSENT.
+    scores: [2, position] with and without context. matched: [position] the longest order.
+    Nothing is predicted at the first position, so it is certain.
     """
     words, none = rows[0], np.uint64(len(contexts) - 1)
     for start in range(0, len(ids), WINDOW):
-        stop = np.uint64(min(start + WINDOW, len(ids)))
+        stop = np.uint64(lesser(start + WINDOW, len(ids)))
         for i in range(np.uint64(start), stop):
-            words[i] = min(np.uint32(ids[i]), word_count - 1)
+            words[i] = lesser(np.uint32(ids[i]), word_count - 1)
             prefetch(contexts, words[i])
             score = entries[np.uint64(words[i])].value
             if len(discounts):
                 score = np.float32(_discounted(score, discounts, 0) / unigram_total + floor)
             scores[0, i], scores[1, i], matched[i] = score, score, 1
-        window = range(np.uint64(max(start, 1)), stop)
+        window = range(np.uint64(greater(start, 1)), stop)
         for level in range(1, len(rows)):
             parents, found = rows[level - 1], rows[level]
+            for i in range(np.uint64(start), stop):
+                found[i] = ABSENT
             count = _start_searches(entries, contexts, word_count, words, parents, window, searches)
             _search(entries, contexts, words, searches, count, found)
             for i in window:
-                context = contexts[min(np.uint64(parents[i - _ONE]), none)]
+                context = contexts[lesser(np.uint64(parents[i - _ONE]), none)]
                 listed = found[i] != ABSENT
-                value = entries[np.uint64(max(found[i], 0))].value
+                value = entries[np.uint64(greater(found[i], 0))].value
                 if len(discounts):
                     share = _discounted(value, discounts, level) / context.total
                     scores[0, i] = scores[0, i] * context.backoff + share * listed + _TINY
                 else:
                     scores[0, i] = value if listed else scores[0, i] + context.backoff
-                matched[i] = max(matched[i], (level + 1) * listed)
+                matched[i] = greater(matched[i], (level + 1) * listed)
+    if len(ids):
+        scores[0, 0] = scores[1, 0] = len(discounts) > 0
+        matched[0] = 0

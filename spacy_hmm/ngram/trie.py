@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..errors import SpacyHmmError
 from ..storage import Stored, frozen, require
-from .scoring import ABSENT, SEARCH, WINDOW, score_positions
+from .scoring import SEARCH, WINDOW, score_positions
 
 MAX_ORDER = 5
 MAX_ROWS = 2**32 - 1
@@ -27,6 +27,8 @@ CONTEXT = np.dtype([("first", "<u4"), ("total", "<f4"), ("backoff", "<f4")])
 
 _LOG10_E = np.float32(np.log10(np.e))
 _CHECKED_ROWS = 1 << 20
+# Scratch, which threads can share: nothing in it outlives a kernel, and those hold the GIL.
+_SEARCHES = np.empty(WINDOW, SEARCH)
 
 
 class Scores(NamedTuple):
@@ -101,7 +103,6 @@ class Trie:
     def score(self, ids: NDArray[np.int32], order: int | None = None) -> Scores:
         """Score each position with n-grams of at most `order`, by default the model's."""
         rows = np.empty((order or self.order, len(ids)), np.int64)
-        rows.fill(ABSENT)
         scores, matched = np.empty((2, len(ids)), np.float32), np.empty(len(ids), np.uint8)
         score_positions(
             self.entries,
@@ -111,7 +112,7 @@ class Trie:
             self.unigram_total,
             self._floor,
             ids,
-            np.empty(WINDOW, SEARCH),
+            _SEARCHES,
             rows,
             scores,
             matched,
@@ -119,7 +120,6 @@ class Trie:
         if self.has_counts:
             np.log(scores, out=scores)  # vectorised on more processors than log10
             scores *= _LOG10_E
-        scores[:, :1] = matched[:1] = 0
         return Scores(scores[0], scores[1], matched, rows)
 
     def ngrams(self, order: int, chunk: int) -> Iterator[tuple[slice, NDArray[np.uint32]]]:

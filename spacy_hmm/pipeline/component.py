@@ -1,8 +1,6 @@
 """What both components do alike: batching, errors, bundled tables and serialisation."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -15,7 +13,7 @@ from ..errors import TablesError
 from .batch import WordCache, reading
 
 # Batches end at about this many tokens, so that their arrays stay in the processor's cache.
-_BATCH_TOKENS = 32768
+_BATCH_TOKENS = 16384
 
 
 class Model(Protocol):
@@ -27,17 +25,21 @@ ModelType = TypeVar("ModelType", bound=Model)
 Self = TypeVar("Self", bound="Component[Any]")
 
 
-def _batches(docs: list[Doc]) -> Iterator[list[Doc]]:
-    for _, same_vocab in groupby(docs, attrgetter("vocab")):
-        batch, tokens = [], 0
-        for doc in same_vocab:
-            batch.append(doc)
-            tokens += len(doc)
-            if tokens >= _BATCH_TOKENS:
-                yield batch
-                batch, tokens = [], 0
-        if batch:
+def _batches(docs: Iterable[Doc], most_docs: int) -> Iterator[list[Doc]]:
+    """Runs of Docs that share a Vocab. No more Docs are drawn than a run needs."""
+    batch: list[Doc] = []
+    tokens = 0
+    for doc in docs:
+        if batch and doc.vocab is not batch[0].vocab:
             yield batch
+            batch, tokens = [], 0
+        batch.append(doc)
+        tokens += len(doc)
+        if tokens >= _BATCH_TOKENS or len(batch) >= most_docs:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
 
 
 class Component(Pipe, Generic[ModelType]):
@@ -114,17 +116,15 @@ class Component(Pipe, Generic[ModelType]):
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        stream = iter(stream)
-        while docs := list(islice(stream, max(batch_size, 1))):
-            for batch in _batches(docs):
-                try:
-                    with reading:
-                        self._annotate(batch)
-                except Exception:
-                    # One at a time, so that the error handler gets only the Docs at fault.
-                    yield from super().pipe(batch, batch_size=1)
-                else:
-                    yield from batch
+        for batch in _batches(stream, batch_size):
+            try:
+                with reading:
+                    self._annotate(batch)
+            except Exception:
+                # One at a time, so that the error handler gets only the Docs at fault.
+                yield from super().pipe(batch, batch_size=1)
+            else:
+                yield from batch
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         storage.save(self.tables.stored, path)

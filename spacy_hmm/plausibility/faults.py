@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
+from ..instructions import greater
 from .roles import DEPENDENT, HEAD, ROLE
 from .scales import LINK_SCALE, LINKS, ORDER, SPELLED, SPELLING, Scales, Weighing, calibrated
 from .spelling import KNOWN
@@ -96,12 +97,12 @@ def _blame(
         order, spelling = odds[sentence, ORDER], odds[sentence, SPELLING]
         own, scale = range(first_link, link), odds[sentence, LINK_SCALE]
         if not (
-            odds[sentence, LINKS] > max(order, spelling)
+            odds[sentence, LINKS] > greater(order, spelling)
             and _blame_links(links, link_odds, own, scale, terms, threshold, faults)
         ):
             first = last = 0
             for at in range(start, end):
-                jar = max(
+                jar = greater(
                     gain_weights[tags[at], bins[at]], gain_weights[tags[at + 1], bins[at + 1]]
                 )
                 if looks[sequence[at], SPELLED] > KNOWN if spelling > order else jar > 0:

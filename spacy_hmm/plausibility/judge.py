@@ -93,8 +93,8 @@ class Judge:
         looks, is_known = np.zeros((len(words), 2), np.uint8), ids != UNKNOWN
         of_roles: Rows = ()
         if tagged and self.knows_roles:
-            entries = self.preferences.lexicon.describe(words)
-            is_known |= entries.any(axis=1)
+            entries, is_listed = self.preferences.lexicon.describe(words)
+            is_known |= is_listed
             looks[:, COMMON] = entries[:, COMMON_WORD]
             of_roles = entries, *self.roles.describe(words)
         looks[:, SPELLED] = self._speller.classify(words, is_known)

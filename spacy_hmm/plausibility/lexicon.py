@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..compiled import kernel
 from ..hashing import KeyIndex
-from ..instructions import prefetch
+from ..instructions import lesser, prefetch
 from ..ngram.fields import hash_joined, hash_packed, join_words
 from ..storage import Stored, require
 from .roles import DEPENDENT, HEAD, MARKER, PENN_TAGS, ROLE, Role
@@ -63,7 +63,7 @@ def _resolve(
     """Write each link's slot and noun to pairs [link, 2]. Both are 0 if either is not known."""
     for link in range(len(links)):
         for column in HEAD, DEPENDENT:
-            coming = links[min(link + _AHEAD, len(links) - 1), column]
+            coming = links[lesser(link + _AHEAD, len(links) - 1), column]
             prefetch(entries, sequence[coming] * ENTRY_WIDTH)
         role, head, dependent = links[link, ROLE], links[link, HEAD], links[link, DEPENDENT]
         column = NOUN
@@ -121,15 +121,20 @@ class Lexicon:
             and self._preposition_slots.max() < len(self.slots),
             "a word of the lexicon points outside its tables",
         )
+        self._is_filled = self._entries.any(axis=1)
         self._admits_firms = self.slots[:, self.kinds.index(_FIRM)] > UNIT // 2
 
-    def describe(self, words: Sequence[str]) -> NDArray[np.uint16]:
-        """Each word's entry [word, column]. A person's name is listed with its capital."""
+    def describe(self, words: Sequence[str]) -> tuple[NDArray[np.uint16], NDArray[np.bool_]]:
+        """Each word's entry [word, column], and whether that says anything.
+
+        A person's name is listed with its capital.
+        """
         joined = join_words(words)
         rows = self._forms.rows(hash_joined(joined + joined.lower()))
         as_written, lowered = rows[: len(words)], rows[len(words) :]
+        rows = np.where(as_written < 0, lowered, as_written)
         # Clipping gives a word that is missing row 0.
-        return self._entries.take(np.where(as_written < 0, lowered, as_written), 0, mode="clip")
+        return self._entries.take(rows, 0, mode="clip"), self._is_filled.take(rows, mode="clip")
 
     def resolve(
         self,

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
-from ..instructions import CACHE_LINE, prefetch
+from ..instructions import CACHE_LINE, lesser, prefetch
 from ..storage import Stored, frozen, require
 from .lexicon import HABIT_UNIT, HABITS, KINDS, PROFILE_WIDTH, TOPIC, UNIT, Lexicon
 from .roles import DEPENDENT, FLAGS, HEAD, MARKER, PENN_TAGS, ROLE, Flag, Links, Role
@@ -99,7 +99,7 @@ def _compare_profiles(
 ) -> None:
     """Write the clues that compare two profiles. Those of `_look_up` must be there already."""
     for link in range(len(links)):
-        coming = min(link + _AHEAD, len(links) - 1)
+        coming = lesser(link + _AHEAD, len(links) - 1)
         for column in 0, CACHE_LINE, PROFILE_WIDTH - 1:
             prefetch(slots, pairs[coming, 0] * PROFILE_WIDTH + column)
             prefetch(nouns, pairs[coming, 1] * PROFILE_WIDTH + column)
@@ -204,7 +204,7 @@ def _weigh(
             total = total * _FIXED_POINT if total > 0 else np.float32(0)
             log_odds = np.int32(log_odds + np.int32(total * weights[_OUTPUTS, unit]))
             slight = np.int32(slight + np.int32(total * weights[_OUTPUTS + 1, unit]))
-        odds[link] = math.exp(min(float(log_odds / _FIXED_POINT), MOST_LOG_ODDS))
+        odds[link] = math.exp(lesser(float(log_odds / _FIXED_POINT), MOST_LOG_ODDS))
         unease[link] = slight / _FIXED_POINT
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
+from ..instructions import greater, lesser
 from .roles_phrases import COMMA, CONJUNCTION, EDGE, MARGIN, OF, PREPOSITION, TO, WH_WORD
 
 NONE, SUBJECT, PASSIVE_SUBJECT, AGENT, OBJECT, INDIRECT_OBJECT, OBLIQUE, COMPLEMENT = range(8)
@@ -72,13 +73,13 @@ def _likeliest(low: int, high: int) -> tuple[int, int]:
     """The best of eight packed scores' relation, and its probability per mille; 0 for NONE."""
     top = 0  # the best score, and below it the relation, reversed so that the first wins a tie
     for each in range(RELATION_COUNT):
-        top = max(top, _score(low, high, each) * RELATION_COUNT + RELATION_COUNT - 1 - each)
+        top = greater(top, _score(low, high, each) * RELATION_COUNT + RELATION_COUNT - 1 - each)
     best, relation = top >> 3, RELATION_COUNT - 1 - (top & 7)
     if relation == NONE:
         return NONE, 0
     total = 0.0
     for each in range(RELATION_COUNT):
-        total += _ODDS_OF_LEAD[min(best - _score(low, high, each), len(_ODDS_OF_LEAD) - 1)]
+        total += _ODDS_OF_LEAD[lesser(best - _score(low, high, each), len(_ODDS_OF_LEAD) - 1)]
     return relation, np.int64(1000 / total)  # type: ignore[return-value]
 
 
@@ -120,17 +121,17 @@ def relate(
                 leftwards, reach, distance, between = 1, REACH_LEFT, 0, 0
                 passed = 1 if kind == EDGE else 0
             elif kind >= TO:
-                verbs_between, passed = min(verbs_between + 1, 3), phrase["opener"]
+                verbs_between, passed = lesser(verbs_between + 1, 3), phrase["opener"]
             elif kind < WH_WORD:
                 between |= 1 << (PREPOSITION if kind == OF else kind)
             else:
                 of_argument, held = _context(phrases, other), phrase["held"]
                 # The PATH_CUES, in their order.
-                held = held and held % 8 * 4 + min(verbs - held // 8, 3)
+                held = held and held % 8 * 4 + lesser(verbs - held // 8, 3)
                 path = ((phrases[other + 1]["word"] << 12 | passed) << 8 | found) << 11 | between
-                path = (((path << 5 | held) << 3 | min(distance, 6)) << 2 | verbs_between) << 1
+                path = (((path << 5 | held) << 3 | lesser(distance, 6)) << 2 | verbs_between) << 1
                 low = high = 0  # the packed scores of relations 0 to 3, and 4 to 7
-                row = min(count, len(features) - 1)
+                row = lesser(count, len(features) - 1)
                 for template in range(len(templates)):
                     key = (of_verb & templates[template, 0]) * 0x2545F4914F6CDD1D
                     key += (of_argument & templates[template, 1]) * 0x5851F42D4C957F2D

@@ -45,7 +45,8 @@ def count_pairs(
     if text.tags is None:
         raise SpacyHmmError("Preferences are learned from tagged text, and this text has no tags.")
     links = roles.find(text.sequence, text.tags, *roles.describe(text.words))
-    pairs = lexicon.resolve(text.sequence, lexicon.describe(text.words), text.tags, links.table)
+    entries, _ = lexicon.describe(text.words)
+    pairs = lexicon.resolve(text.sequence, entries, text.tags, links.table)
     counter.add(pairs, weight * links.sureness)
 
 
