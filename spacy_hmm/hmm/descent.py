@@ -5,21 +5,20 @@ posteriors over the fitting paths less those over all paths.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
 from ..hashing import MISSING, mix
-from ..instructions import LANES, add_lanes, greater
+from ..instructions import LANES, add_lanes, greater, lesser
 from ..storage import frozen
 from ..words import BOUNDARY
 from .features import ATTRIBUTES, CLASS, SELF, WORD_TEMPLATES, surroundings
 from .lattice import Floats, Ints, Lattice, Transitions, posteriors
 from .parts import Parts
 from .rows import Numbers, is_whole, label_score
-from .shortlists import shortlist
 
 Singles = NDArray[np.float32]
 
@@ -96,6 +95,24 @@ def _add_row(rows: TrainedRows, feature: int, shared: int, totals: Singles) -> N
 
 
 @subkernel
+def _best_first(scores: NDArray[Any], count: int, floor: float, best: NDArray[Any]) -> int:
+    """Fill `best` with the indices of the top scores above `floor`, in order. Returns how many."""
+    listed = 0
+    for index in range(count):
+        score = scores[index]
+        if score > floor:
+            place = lesser(listed, len(best) - 1)
+            while place and scores[best[place - 1]] < score:
+                best[place] = best[place - 1]
+                place -= 1
+            best[place] = index
+            listed = lesser(listed + 1, len(best))
+            if listed == len(best):
+                floor = float(scores[best[listed - 1]])
+    return listed
+
+
+@subkernel
 def _draw_features(examples: Examples, position: int, noise: Noise, seed: int, out: Ints) -> None:
     """`out` gets the word's features that survive the noise, then MISSING."""
     words, count, random = len(WORD_TEMPLATES), 0, mix(seed, position)
@@ -160,7 +177,8 @@ def _list_rivals(
                 top = greater(top, rank)
                 if not sure and allowed[label] and rank > best_fit:
                     best_fit, fitting = rank, label
-            count = shortlist(ranks, len(options), top - _BEAM, labels[first : first + _MOST_NODES])
+            places = labels[first : first + _MOST_NODES]
+            count = _best_first(ranks, len(options), top - _BEAM, places)
             for node in range(first, first + count):
                 labels[node], scores[node] = options[labels[node]], ranks[labels[node]]
                 fitting = 0 if labels[node] == fitting else fitting
@@ -277,8 +295,7 @@ class Descent:
         shape = steps.initial.shape
         self._scores, self._odds = np.zeros(shape), np.ones(shape)
         self._wanted, self._got = np.zeros(shape), np.zeros(shape)
-        self._transitions = Transitions(frozen(self._scores))
-        vars(self._transitions)["odds"] = frozen(self._odds)
+        self._transitions = Transitions(frozen(self._scores), self._odds)
 
     def learn(self, positions: Ints, rate: float, noise: Noise, seed: int) -> float:
         """One update on whole sentences. Returns their loss in nats before it."""

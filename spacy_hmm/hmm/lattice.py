@@ -54,10 +54,11 @@ class Lattice(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Transitions:
     scores: Floats  # [label, state before] read-only
+    live_odds: Floats | None = None  # from a trainer that changes the scores, and these with them
 
     @cached_property
     def odds(self) -> Floats:
-        return frozen(np.exp(self.scores))
+        return frozen(np.exp(self.scores) if self.live_odds is None else self.live_odds)
 
 
 class Paths(NamedTuple):

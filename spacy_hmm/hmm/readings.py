@@ -1,22 +1,16 @@
 """What a tagger makes of a text: each tag's probability, rival sequences, and missing fields."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..storage import frozen
 from ..words import Rows
 from .labels import Label, TaggedText
 from .lattice import Ints, Lattice, Transitions, best_paths, log_total, posteriors
 from .lexicon import Lexicon
 from .tagging import Kept, TagModel
-
-# Trained weights are surer than they are right, and more so where a label's fields repeat each
-# other. Dividing scores by these mends that on development data, and changes no best path.
-_TEMPERATURE_OF_ONE_FIELD, _TEMPERATURE_OF_SEVERAL = 1.15, 1.6
 
 
 class TagSequence(NamedTuple):
@@ -52,15 +46,7 @@ def _calibrated(
 ) -> tuple[Lattice, Transitions]:
     """Every label on the words' shortlists, with scores that give honest probabilities."""
     lattice = model.lattice(sequence, rows, kept, exact=True)
-    if isinstance(model.emissions, Lexicon):
-        return lattice, model.transitions
-    temperature = _TEMPERATURE_OF_SEVERAL if len(model.fields) > 1 else _TEMPERATURE_OF_ONE_FIELD
-    return lattice._replace(scores=lattice.scores / temperature), _softened(model, temperature)
-
-
-@lru_cache(maxsize=1)
-def _softened(model: TagModel, temperature: float) -> Transitions:
-    return Transitions(frozen(model.transitions.scores / temperature))
+    return lattice._replace(scores=lattice.scores / model.temperature), model.tempered_transitions
 
 
 def _only(lattice: Lattice, allowed: NDArray[np.bool_]) -> Lattice:

@@ -1,7 +1,5 @@
 """All that depends on one word, summed once: its likely labels, and what it says of neighbours."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -32,21 +30,19 @@ WORDS_AT_ONCE = MOST_QUERIES // len(WORD_TEMPLATES)
 
 
 @subkernel
-def shortlist(scores: NDArray[Any], count: int, floor: float, best: NDArray[Any]) -> int:
-    """Fill `best` with the indices of the top scores above `floor`, in order. Returns how many."""
-    listed = 0
-    for index in range(count):
-        score = scores[index]
-        if score > floor:
-            place = lesser(listed, len(best) - 1)
-            while place and scores[best[place - 1]] < score:
-                best[place] = best[place - 1]
-                place -= 1
-            best[place] = index
-            listed = lesser(listed + 1, len(best))
-            if listed == len(best):
-                floor = float(scores[best[listed - 1]])
-    return listed
+def _floor(ranks: Ints, count: int, low: int, top: int, places: int) -> int:
+    """The least score from `low` to `top` that at most `places` of the ranks reach, else `top`.
+
+    Counting uses vectors and no branches, so it is quicker than keeping the best ones in order.
+    """
+    floor = low
+    while low < top:
+        reached = np.int32(0)
+        for option in range(count):
+            reached = np.int32(reached + (ranks[option] >= floor))
+        low, top = (floor + 1, top) if reached > places else (low, floor)
+        floor = (low + top) >> 1
+    return top
 
 
 @kernel
@@ -58,10 +54,11 @@ def describe_words(
     lists: Ints,
     list_starts: Ints,
     listed: Numbers,
-    margin: float,
+    margin: int,
     queries: Unsigned,
     totals: Units,
     ranks: Ints,
+    chosen: Ints,
     labels: Numbers,
     scores: Units,
     context: Bytes,
@@ -69,7 +66,8 @@ def describe_words(
     """Fill `labels` and `scores` [word, place] with the options within `margin` units of the best,
     and `context` [word, neighbour's slot and shared part].
 
-    Scratch: `ranks` [label], and `totals`, with WORDS_AT_ONCE runs of a context and all the parts.
+    Scratch: `ranks` and `chosen` [label], and `totals`, which has WORDS_AT_ONCE runs of a context
+    and all the parts.
     """
     own, run = context.shape[1], len(totals) // WORDS_AT_ONCE
     shared = own // NEIGHBOURS
@@ -96,7 +94,11 @@ def describe_words(
                 label = listed[np.uint64(start + option)]
                 rank = label_score(totals, i * run + own, label_parts, label) + biases[label]
                 ranks[option], top = rank, greater(top, rank)
-            for place in range(shortlist(ranks, end - start, top - margin, labels[word])):
-                option = labels[word, place]
-                labels[word, place] = listed[start + option]
-                scores[word, place] = ranks[option] - top
+            places, kept = labels.shape[1], 0
+            floor = _floor(ranks, end - start, top + 1 - margin, top, places)
+            for option in range(end - start):
+                chosen[kept] = option
+                kept += ranks[option] >= floor
+            for place in range(lesser(kept, places)):
+                labels[word, place] = listed[start + chosen[place]]
+                scores[word, place] = ranks[chosen[place]] - top

@@ -1,6 +1,7 @@
 """A trained tagger at the level of arrays: words in, labels out."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,9 @@ from .weights import Weights
 
 KIND = "tagger"
 
+# Trained weights are surer than they are right, and more so where a label's fields repeat each
+# other. Dividing scores by these mends that on development data, and changes no best path.
+_TEMPERATURE_OF_ONE_FIELD, _TEMPERATURE_OF_SEVERAL = 1.15, 1.6
 _AHEAD = 16  # how many positions early a shortlist is fetched
 
 
@@ -131,6 +135,19 @@ class TagModel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TagModel, (self.stored,)
+
+    @property
+    def temperature(self) -> float:
+        """What scores are divided by to give honest probabilities."""
+        if isinstance(self.emissions, Lexicon):
+            return 1.0
+        return _TEMPERATURE_OF_SEVERAL if len(self.fields) > 1 else _TEMPERATURE_OF_ONE_FIELD
+
+    @cached_property
+    def tempered_transitions(self) -> Transitions:
+        if self.temperature == 1:
+            return self.transitions
+        return Transitions(frozen(self.transitions.scores / self.temperature))
 
     def common_words(self) -> list[str]:
         """Words that are worth describing before they are met, commonest first."""

@@ -6,6 +6,7 @@ shortlist then costs nothing. Others cost four vector additions, and only those 
 doubt look up their pairs of words.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,6 +23,9 @@ from .options import Options
 from .parts import Parts
 from .rows import UNITS_PER_NAT, SortedRows, room_for_queries
 from .shortlists import NEIGHBOURS, WORDS_AT_ONCE, describe_words
+
+# In nats. Scores relative to a word's best must fit 16 bits.
+_WIDEST = 1000
 
 
 class Pruning(NamedTuple):
@@ -58,7 +62,8 @@ class Weights:
         margin, doubt = (stored.setting(name, float) for name in ("margin", "doubt"))
         self.pruning = Pruning(margin, doubt, stored.setting("shortlist", int))
         require(
-            all(0 < limit <= 1000 for limit in self.pruning), "the pruning limits are out of range"
+            all(0 < limit <= _WIDEST for limit in self.pruning),
+            "the pruning limits are out of range",
         )
         # Neighbours have weights only for the shared parts. Part 0 has none at all.
         self._shared_parts = frozen(of_label * (of_label < shared))
@@ -66,26 +71,27 @@ class Weights:
         self._queries = room_for_queries()
         self._word_totals = np.empty(WORDS_AT_ONCE * (NEIGHBOURS * shared + len(names)), np.int16)
         self._totals = np.empty(POSITIONS_AT_ONCE * shared + len(names), np.int16)
-        self._ranks = np.empty(label_count, np.int32)
+        self._ranks, self._chosen = np.empty((2, label_count), np.int32)
 
     def knows(self, word: str) -> bool:
         key = word_keys(spelling_attributes([word]))
         return bool(self.classes.index.rows(key)[0] != MISSING)
 
     def _pruning(self, exact: bool) -> Pruning:
-        return Pruning(np.inf, np.inf, len(self.biases)) if exact else self.pruning
+        return Pruning(_WIDEST, np.inf, len(self.biases)) if exact else self.pruning
 
     def describe(self, words: Sequence[str], exact: bool) -> Rows:
         """Each word's shortlist, its scores, its context, and its attributes that are paired."""
-        margin, _, places = self._pruning(exact)
+        nats, _, places = self._pruning(exact)
+        margin = math.ceil(nats * UNITS_PER_NAT)
         attributes, options = self.classes.attributes(words), self.options
         labels = np.zeros((len(words), places), np.uint16)
         scores = np.zeros((len(words), places), np.int16)
         context = np.empty((len(words), NEIGHBOURS * self.parts.shared), np.int8)
         describe_words(
             attributes, self.rows, self.parts.of_label, self.biases,
-            options.lists(attributes), options.starts, options.labels, margin * UNITS_PER_NAT,
-            self._queries, self._word_totals, self._ranks,
+            options.lists(attributes), options.starts, options.labels, margin,
+            self._queries, self._word_totals, self._ranks, self._chosen,
             labels, scores, context,
         )  # fmt: skip
         return labels, scores, context, attributes.take(PAIRED, axis=1)

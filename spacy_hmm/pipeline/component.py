@@ -94,6 +94,11 @@ class Component(Pipe, Generic[ModelType]):
         if source == "bundled":
             return self._open(storage.load_bundled(self.kind))
         folder = Path(source)
+        if not folder.exists():
+            raise TablesError(
+                f'There are no tables at {source}. Give "bundled", a folder of tables, or a saved '
+                "pipeline."
+            )
         if (folder / "config.cfg").is_file():
             folder = self._folder_in_pipeline(folder)
         return self._open(storage.load(folder, self.kind))

@@ -126,6 +126,11 @@ class HmmTagger(Component[TagModel]):
         inherited = None if base is None else self.load_tables(base)
         if corpus is not None and nlp is None:
             raise SpacyHmmError("A corpus reader needs the pipeline. Pass nlp as well as corpus.")
+        if corpus is None and not callable(get_examples):
+            raise SpacyHmmError(
+                f"get_examples is a {type(get_examples).__name__}. Pass a function that returns "
+                "the examples, as in initialize(lambda: examples)."
+            )
         examples = list(corpus(nlp) if corpus and nlp else get_examples())
         text = tagged_text(examples)
         if text is None:

@@ -21,7 +21,7 @@ class LinkEvidence:
 
 
 @dataclass(frozen=True)
-class SentenceEvidence:
+class Grounds:
     """`order` and `spelling` are what the sentence would get on those grounds alone."""
 
     start: int

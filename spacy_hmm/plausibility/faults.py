@@ -42,7 +42,7 @@ def _blame_links(
     scale: float,
     terms: Singles,
     threshold: float,
-    blame: Ints,
+    faults: Ints,
 ) -> bool:
     """Blame both words of the worst link, and of any other that would fail the sentence alone.
 
@@ -56,11 +56,11 @@ def _blame_links(
         for link in own:
             if link == worst or calibrated(link_odds[link] * scale, terms) < threshold:
                 at, role = links[link, column], links[link, ROLE]
-                is_noun, rival = column == DEPENDENT, blame[at, _LINK]
+                is_noun, rival = column == DEPENDENT, faults[at, _LINK]
                 if rival < 0 or links[rival, column] != at or link_odds[link] > link_odds[rival]:
-                    blame[at, _LINK], blame[at, END] = link, at + 1
-                    blame[at, REASON] = _NOUN_REASONS[role] if is_noun else _HEAD_REASONS[role]
-                    blame[at, OTHER] = links[link, HEAD] if is_noun else -1
+                    faults[at, _LINK], faults[at, END] = link, at + 1
+                    faults[at, REASON] = _NOUN_REASONS[role] if is_noun else _HEAD_REASONS[role]
+                    faults[at, OTHER] = links[link, HEAD] if is_noun else -1
     return worst >= 0
 
 
@@ -102,10 +102,10 @@ def _blame(
         ):
             first = last = 0
             for at in range(start, end):
-                jar = greater(
-                    gain_weights[tags[at], bins[at]], gain_weights[tags[at + 1], bins[at + 1]]
-                )
-                if looks[sequence[at], SPELLED] > KNOWN if spelling > order else jar > 0:
+                here, following = tags[at], tags[at + 1]
+                jar = greater(gain_weights[here, bins[at]], gain_weights[following, bins[at + 1]])
+                is_unknown = looks[sequence[at], SPELLED] > KNOWN
+                if is_unknown if spelling > order else jar > 0:
                     first, last = first or at, at + 1
             first = first or start
             faults[first, END], faults[first, OTHER] = last or end, -1

@@ -15,7 +15,7 @@ from ..ngram.vocabulary import UNKNOWN
 from ..storage import Stored, pack_strings, require
 from ..words import Rows
 from . import spelling
-from .evidence import LinkEvidence, SentenceEvidence
+from .evidence import Grounds, LinkEvidence
 from .faults import REASONS, blame
 from .lexicon import COMMON_WORD, HABITS
 from .preferences import RARITY, Findings, Preferences
@@ -130,7 +130,7 @@ class Judge:
 
     def explain(
         self, sequence: NDArray[np.int32], rows: Rows, tags: NDArray[np.uint8] | None
-    ) -> list[SentenceEvidence]:
+    ) -> list[Grounds]:
         """The evidence on each sentence."""
         hearing = self.hear(sequence, rows, tags)
         weighing = hearing.weighing
@@ -139,7 +139,7 @@ class Judge:
         sentence_of_link = weighing.ends.searchsorted(hearing.links.dependent)
         firsts = sentence_of_link.searchsorted(np.arange(len(ends) + 1)).tolist()
         return [
-            SentenceEvidence(
+            Grounds(
                 start + 1,
                 end,
                 float(weighing.plausibility[sentence]),

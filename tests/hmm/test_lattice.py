@@ -74,6 +74,23 @@ def test_viterbi_finds_a_best_path(cases):
         assert case.paths[tuple(path)] == pytest.approx(score, abs=1e-9)
 
 
+@pytest.mark.parametrize("labels", [range(1, 21), [1, 3, 2, *range(4, 21)], range(1, 41, 2)])
+def test_viterbi_is_exact_on_wide_layers_whatever_their_labels(labels):
+    random, labels = np.random.default_rng(0), np.array(labels)
+    steps, emitted = SCORES["forbidden"](random, (41, 41)), random.normal(0, 2, (3, 20))
+    lattice = Lattice.first_order(
+        np.cumsum([0, 1, 20, 20, 20, 1], dtype=np.int32),
+        np.int32([0, *np.tile(labels, 3), 0]),
+        np.pad(emitted.ravel(), 1),
+    )
+    places = np.array(list(itertools.product(range(20), repeat=3)))
+    paths = np.pad(labels[places], ((0, 0), (1, 1)))
+    scores = steps[paths[:, 1:], paths[:, :-1]].sum(axis=1) + emitted[range(3), places].sum(axis=1)
+    path, score = decoder.viterbi(lattice, Transitions(frozen(steps)))
+    assert path.tolist() == paths[scores.argmax()].tolist()
+    assert score == pytest.approx(scores.max(), abs=1e-9)
+
+
 def test_the_total_sums_every_path(cases):
     for case in cases:
         total = decoder.log_total(case.lattice, case.transitions)

@@ -53,6 +53,25 @@ def test_the_words_at_fault_are_spans_with_a_reason(nlp):
     assert '"spoon" is an unlikely subject of "ate"' in messages
 
 
+def test_a_word_in_two_clashes_is_blamed_once_and_the_spans_are_in_order(nlp):
+    doc = nlp(f"{SENSE} The angry spoon ate the farmer.")
+    faults = doc.spans["implausible"]
+    assert [span.text for span in faults] == ["angry", "spoon", "ate"]
+    roles = nlp.get_pipe("semantic_checker").explain(doc)[1].roles
+    worst = min(
+        (role for role in roles if role.dependent_text == "spoon"),
+        key=lambda role: role.plausibility,
+    )
+    assert faults[1].label_ == f"unlikely {worst.role}"
+
+
+def test_a_fault_of_spelling_runs_from_the_first_unknown_word_to_the_last():
+    (span,) = pipeline(method="ngram")("The vbxq zkkt of wqrp mnbv xxcz qqpz today.").spans[
+        "implausible"
+    ]
+    assert (span.text, span.label_) == ("vbxq zkkt of wqrp mnbv xxcz qqpz", "unknown words")
+
+
 @pytest.mark.parametrize("reason", range(len(LABELS)))
 def test_every_reason_has_a_short_message_that_quotes_the_words(reason):
     message = fault_message(reason, "{odd}\n words " * 100, "head")

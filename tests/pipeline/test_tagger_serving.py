@@ -177,3 +177,15 @@ def test_it_runs_where_no_cache_folder_can_be_written(train_tagger, farm, tmp_pa
     script = "import spacy, spacy_hmm as s; print(spacy.load('model')('the')[0].tag_, s.__file__)"
     printed = run_python(script, cwd=tmp_path, env=os.environ | homes)
     assert printed == f"DT {package.resolve() / '__init__.py'}"
+
+
+def test_pipe_draws_no_more_long_docs_than_a_batch_needs(nlp):
+    drawn = []
+
+    def docs():
+        while True:
+            drawn.append(Doc(nlp.vocab, ["duck"] * 10_000))
+            yield drawn[-1]
+
+    assert next(nlp.get_pipe("hmm_tagger").pipe(docs())).has_annotation("TAG")
+    assert len(drawn) < 5

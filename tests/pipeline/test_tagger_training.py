@@ -224,6 +224,13 @@ def test_a_base_without_examples_is_used_as_it_is(train_tagger):
     assert tables(train_tagger([], base="bundled")) == tables(untrained("en")[0])
 
 
+def test_a_misspelt_base_or_a_list_of_examples_gets_its_remedy(train_tagger, farm):
+    with pytest.raises(TablesError, match='Give "bundled"'):
+        train_tagger(farm, base="bundeld")
+    with pytest.raises(SpacyHmmError, match="lambda: examples"):
+        untrained("en")[0].get_pipe("hmm_tagger").initialize([])
+
+
 def test_a_base_that_is_missing_or_counted_is_refused(train_tagger, farm, tmp_path):
     with pytest.raises(TablesError, match="no tables at"):
         train_tagger(farm, base=tmp_path)
