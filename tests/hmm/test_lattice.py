@@ -74,7 +74,7 @@ def test_viterbi_finds_a_best_path(cases):
         assert case.paths[tuple(path)] == pytest.approx(score, abs=1e-9)
 
 
-@pytest.mark.parametrize("labels", [range(1, 21), [1, 3, 2, *range(4, 21)], range(1, 41, 2)])
+@pytest.mark.parametrize("labels", [range(1, 21), [*range(11, 21), *range(1, 11)], range(1, 41, 2)])
 def test_viterbi_is_exact_on_wide_layers_whatever_their_labels(labels):
     random, labels = np.random.default_rng(0), np.array(labels)
     steps, emitted = SCORES["forbidden"](random, (41, 41)), random.normal(0, 2, (3, 20))

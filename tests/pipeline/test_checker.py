@@ -54,9 +54,9 @@ def test_the_words_at_fault_are_spans_with_a_reason(nlp):
 
 
 def test_a_word_in_two_clashes_is_blamed_once_and_the_spans_are_in_order(nlp):
-    doc = nlp(f"{SENSE} The angry spoon ate the farmer.")
+    doc = nlp(f"{SENSE} The angry spoon sneezed.")
     faults = doc.spans["implausible"]
-    assert [span.text for span in faults] == ["angry", "spoon", "ate"]
+    assert [span.text for span in faults] == ["angry", "spoon", "sneezed"]
     roles = nlp.get_pipe("semantic_checker").explain(doc)[1].roles
     worst = min(
         (role for role in roles if role.dependent_text == "spoon"),
@@ -66,9 +66,8 @@ def test_a_word_in_two_clashes_is_blamed_once_and_the_spans_are_in_order(nlp):
 
 
 def test_a_fault_of_spelling_runs_from_the_first_unknown_word_to_the_last():
-    (span,) = pipeline(method="ngram")("The vbxq zkkt of wqrp mnbv xxcz qqpz today.").spans[
-        "implausible"
-    ]
+    doc = pipeline(method="ngram")("The vbxq zkkt of wqrp mnbv xxcz qqpz today.")
+    (span,) = doc.spans["implausible"]
     assert (span.text, span.label_) == ("vbxq zkkt of wqrp mnbv xxcz qqpz", "unknown words")
 
 
