@@ -3,11 +3,13 @@ import os
 import pickle
 import random
 import stat
+from copy import deepcopy
 from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 
 import numpy as np
 import pytest
+import srsly
 
 from spacy_hmm import TablesError, storage
 from spacy_hmm.storage import MANIFEST, Stored
@@ -50,6 +52,8 @@ def test_tables_come_back_the_same_and_read_only(folder):
         storage.load(folder, "toy"),
         storage.from_bytes(storage.to_bytes(tables()), "toy"),
         pickle.loads(pickle.dumps(storage.load(folder, None))),
+        pickle.loads(srsly.pickle_dumps(tables())),
+        deepcopy(tables()),
     ):
         assert contents(copy) == contents(tables())
         assert copy.strings("words") == WORDS
@@ -195,6 +199,12 @@ def test_a_worker_maps_the_files_while_they_are_there_and_else_gets_a_copy(tmp_p
     by_value = ForkingPickler.dumps(part)
     assert contents(pickle.loads(by_value)) == contents(part)
     assert len(by_name) < 1000 < len(by_value)
+
+
+def test_a_worker_gets_a_copy_if_an_array_was_deleted(folder):
+    stored = storage.load(folder, "toy")
+    weights_file(folder).unlink()
+    assert contents(pickle.loads(ForkingPickler.dumps(stored))) == contents(tables())
 
 
 def fuzzed(data, choose):

@@ -2,13 +2,14 @@ import errno
 import gzip
 import json
 import lzma
+import os
 import re
 import time
 from pathlib import Path
 
 import pytest
 
-from spacy_hmm import NgramModel, SpacyHmmError, storage
+from spacy_hmm import NgramModel, SpacyHmmError
 from spacy_hmm.corpora import ngram_counting
 from spacy_hmm.ngram import arpa_writer, runs
 
@@ -125,7 +126,7 @@ def test_no_file_is_counted_twice_nor_an_earlier_output(name, build, folder, mod
     ("name", "owner", "step"),
     [
         ("out", runs.Scratch, "write"),
-        ("out", storage.os, "fsync"),
+        ("out", os, "fsync"),
         ("lm.arpa", arpa_writer, "_figures"),
     ],
 )

@@ -1,0 +1,44 @@
+"""Checksums of arrays, and fingerprints of whole tables."""
+
+import hashlib
+import json
+import mmap
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The manifest's account of some tables, or of one array.
+Entry = dict[str, Any]
+
+_CHUNK_BYTES = 1 << 24
+
+
+def chunks_of(array: NDArray[Any]) -> Iterator[NDArray[np.uint8]]:
+    """An array's bytes in turn. A mapped file may be very large, so its pages are let go again."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    is_mapped = isinstance(owner, mmap.mmap) and memoryview(owner).readonly
+    data = array.reshape(-1).view(np.uint8)
+    for start in range(0, len(data), _CHUNK_BYTES):
+        yield data[start : start + _CHUNK_BYTES]
+        if is_mapped and hasattr(mmap, "MADV_DONTNEED"):
+            owner.madvise(mmap.MADV_DONTNEED)
+
+
+def crc32(chunks: Iterable[Any]) -> str:
+    checksum = 0
+    for chunk in chunks:
+        checksum = zlib.crc32(chunk, checksum)
+    return f"{checksum:08x}"
+
+
+def describe(array: NDArray[Any], checksum: str) -> Entry:
+    return {"dtype": array.dtype.str, "shape": list(array.shape), "crc32": checksum}
+
+
+def fingerprint_of(entry: Entry) -> str:
+    return hashlib.sha256(json.dumps(entry, sort_keys=True).encode()).hexdigest()[:16]
