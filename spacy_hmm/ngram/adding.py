@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..storage import require
-from .counting import Tally, hashes_as_keys
+from .counting import Tally, exact_block
 from .exact import COUNT_BITS
 from .model import NgramModel
 from .sorting import Block, figures
@@ -32,6 +32,7 @@ def _hidden(total: NDArray[np.float32] | float, listed: NDArray[np.float64]) -> 
 
 
 def _hidden_after(trie: Trie, span: slice) -> NDArray[np.int64]:
+    """`_hidden` for each context in a span of rows."""
     firsts = trie.contexts["first"][span.start : span.stop + 1].astype(np.int64)
     counts = trie.entries["value"][firsts[0] : firsts[-1]]
     listed = np.diff(np.append(0, np.cumsum(counts, dtype=np.float64))[firsts - firsts[0]])
@@ -64,8 +65,6 @@ def add_model(tally: Tally, model: NgramModel, rows: int) -> None:
         rule, run = model.exact, tally.exact.start()
         for start in range(0, len(rule.trigrams), rows):
             trigrams = rule.trigrams[start : start + rows]
-            run.append(
-                Block(hashes_as_keys(trigrams >> COUNT_BITS), figures(rule.counts(trigrams)))
-            )
+            run.append(exact_block(trigrams >> COUNT_BITS, rule.counts(trigrams)))
         tally.word_count += rule.word_count
         tally.exact_cutoff = rule.count_cutoff

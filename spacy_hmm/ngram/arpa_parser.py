@@ -29,7 +29,7 @@ class Lines(NamedTuple):
     words: NDArray[np.int64]  # [line, order] in `fields`
     log10: NDArray[np.float32]
     backoffs: NDArray[np.float32]
-    numbers: NDArray[np.int64]  # in the file
+    numbers: NDArray[np.int64]  # of the lines in the file
 
 
 class ArpaParser:
@@ -66,7 +66,10 @@ class ArpaParser:
             raise InputError(self.name, last_line, cause)
 
     def _not_arpa(self) -> InputError:
-        cause = "this is no ARPA file, as no \\data\\ line opens it (binary models cannot be read)"
+        cause = (
+            "this is no ARPA file, as no \\data\\ line opens it; "
+            "if it is a binary model, give the ARPA file that it was made from"
+        )
         return InputError(self.name, 1, cause)
 
     def _parse_other(self, line: str, number: int) -> None:
@@ -77,7 +80,8 @@ class ArpaParser:
             elif number > _MOST_PREAMBLE_LINES:
                 raise self._not_arpa()
         elif self._order > len(self.sizes):
-            raise InputError(self.name, number, f"{line!r} stands after the \\end\\ line")
+            cause = f"{line!r} stands after the \\end\\ line; keep one model in a file"
+            raise InputError(self.name, number, cause)
         elif self._order == 0 and not (self.sizes and line.startswith("\\")):
             self._parse_size(line, number)
         else:

@@ -14,6 +14,7 @@ from ..text import Progress, StrPath
 from ..words import BOUNDARY
 from .arpa_parser import ArpaParser, Lines
 from .fields import encode, hash_words, join_words, select_words
+from .model import KIND
 from .sorting import sort_order
 from .trie import CONTEXT, ENTRY, as_words, check_size
 from .vocabulary import END_MARK, RESERVED_WORDS, START_MARK, UNKNOWN, UNKNOWN_MARK, Vocabulary
@@ -32,17 +33,40 @@ class _Order(NamedTuple):
     backoffs: NDArray[np.float32]
 
 
-def _joined(parts: Iterable[tuple[NDArray[Any], ...]]) -> list[NDArray[Any]]:
+class _Unigrams(NamedTuple):
+    """Lines of the first section, in the file's order."""
+
+    hashes: NDArray[np.uint64]
+    packed: NDArray[np.uint8]
+    log10: NDArray[np.float32]
+    backoffs: NDArray[np.float32]
+    numbers: NDArray[np.int64]
+
+    @staticmethod
+    def of(lines: Lines) -> "_Unigrams":
+        fields, words = lines.fields, lines.words[:, 0]
+        return _Unigrams(
+            fields.hashes[words], fields.pack(words), lines.log10, lines.backoffs, lines.numbers
+        )
+
+
+class _Ngrams(NamedTuple):
+    """Lines of a later section, in the file's order."""
+
+    ids: NDArray[np.uint32]  # [line, order]
+    log10: NDArray[np.float32]
+    backoffs: NDArray[np.float32]
+    numbers: NDArray[np.int64]
+
+
+def _joined(parts: Iterable[_Unigrams | _Ngrams]) -> list[NDArray[Any]]:
     return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
 
 
 class _Reader:
     def __init__(self, name: str, unigrams: Iterable[Lines]) -> None:
         self._name = name
-        hashes, packed, log10, backoffs, numbers = _joined(
-            (each.fields.hashes[each.words[:, 0]], each.fields.pack(each.words[:, 0]), *each[2:])
-            for each in unigrams
-        )
+        hashes, packed, log10, backoffs, numbers = _joined(map(_Unigrams.of, unigrams))
         order = np.argsort(hashes, kind="stable")
         self._refuse_repeats(hashes[order], numbers[order])
         self._index = KeyIndex(hashes)
@@ -62,6 +86,7 @@ class _Reader:
             np.append(encode(join_words(RESERVED_WORDS)), select_words(packed, words)),
             lowercased=False,
         )
+        # One row holds both the probability of </s> and the back-off of <s>.
         rows = np.r_[end, unknown[0] if unknown else end, words].astype(np.int64)
         unigram = _Order(np.arange(len(rows)), log10[rows], backoffs[rows])
         unigram.backoffs[BOUNDARY] = backoffs[start]
@@ -75,7 +100,7 @@ class _Reader:
             cause = f"this n-gram is listed on line {numbers[row]} already"
             raise InputError(self._name, int(numbers[row + 1]), cause)
 
-    def _as_ids(self, lines: Lines) -> tuple[NDArray[Any], ...]:
+    def _as_ids(self, lines: Lines) -> _Ngrams:
         rows = self._index.rows(lines.fields.hashes[lines.words.ravel()]).reshape(lines.words.shape)
         for line, column in np.argwhere(rows == MISSING)[:1]:
             word = lines.fields.word(lines.words[line, column])
@@ -84,7 +109,8 @@ class _Reader:
         lines.backoffs[rows[:, -1] == self._end] = 0  # the next sentence starts afresh
         # Some tools list n-grams across sentence ends, which no sentence can use.
         usable = (rows[:, 1:] != self._start).all(axis=1) & (rows[:, :-1] != self._end).all(axis=1)
-        return tuple(each.compress(usable, axis=0) for each in (self._ids.take(rows), *lines[2:]))
+        columns = self._ids.take(rows), lines.log10, lines.backoffs, lines.numbers
+        return _Ngrams(*(each.compress(usable, axis=0) for each in columns))
 
     def add_order(self, lines: Iterable[Lines]) -> None:
         ngrams, log10, backoffs, numbers = _joined(map(self._as_ids, lines))
@@ -139,4 +165,4 @@ def read_arpa(path: StrPath, encoding: str | None, progress: Progress | None = N
         "has_counts": False,
         "lists_unknown": reader.lists_unknown,
     }
-    return Stored("ngrams", meta, _lay_out(reader.orders), {"vocabulary": reader.vocabulary.stored})
+    return Stored(KIND, meta, _lay_out(reader.orders), {"vocabulary": reader.vocabulary.stored})

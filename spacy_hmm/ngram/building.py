@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from ..errors import SpacyHmmError
 from ..storage import Stored
+from ..words import BOUNDARY
 from .adding import add_model
-from .counting import COUNT, Tally, count_sequence, keys_as_hashes
+from .counting import COUNT, Tally, count_sequence, exact_hashes
 from .exact import COUNT_BITS, LARGE_COUNT
 from .fields import select_words
-from .kneser_ney import adjust_counts, word_counts, write_trie
+from .kneser_ney import adjust_counts, kept_sizes, word_counts, write_trie
 from .model import NgramModel
 from .pruning import Histogram, cutoffs_by_order, fit_budget
 from .runs import Run, Scratch
@@ -30,7 +31,9 @@ _MOST_ROWS = 1 << 21
 _SENTENCES_PER_SHARD = 50_000
 # The manifest and the arrays' headers.
 _FIXED_BYTES = 4096
+_TRIGRAM_BYTES, _LARGE_COUNT_BYTES = 8, 16
 
+# A list of words that starts with the empty one, and a flat sequence of its rows.
 Words = tuple[Sequence[str], NDArray[np.int32]]
 
 
@@ -80,7 +83,7 @@ def _write_exact(tally: Tally, run: Run, cutoff: int) -> Stored:
     for block in run.blocks():
         block = block.select(block.column(COUNT) >= cutoff)
         counts = block.column(COUNT).astype(np.uint64)
-        stored = keys_as_hashes(block.keys) << COUNT_BITS | np.minimum(counts, LARGE_COUNT)
+        stored = exact_hashes(block) << COUNT_BITS | np.minimum(counts, LARGE_COUNT)
         trigrams.write(stored)
         is_large = counts >= LARGE_COUNT
         large.append(np.stack([stored[is_large], counts[is_large]]))
@@ -98,33 +101,31 @@ def estimate(tally: Tally, settings: Settings) -> NgramModel:
     counts, packed = word_counts(levels[0]), tally.vocabulary.packed()
     trigram_level = min(settings.order, 3) - 1
 
-    def vocabulary(cutoff: int) -> Vocabulary:
-        kept = np.flatnonzero(counts >= cutoff)
-        hashes, words = tally.vocabulary.hashes[kept], select_words(packed, kept)
-        return Vocabulary.build(hashes, words, lowercased=tally.lowercase)
-
     def size(cutoffs: list[int]) -> int:
         words = counts >= cutoffs[0]
-        sizes = [level.counts.at_least(least) for level, least in zip(levels, cutoffs, strict=True)]
-        sizes[0] = int(words.sum())
+        sizes = kept_sizes(levels, cutoffs, words)
         least = cutoffs[trigram_level]
         return (
             _FIXED_BYTES
             + int(bytes_per_word[words].sum())
             + sum(sizes) * ENTRY.itemsize
             + sum(sizes[:-1]) * CONTEXT.itemsize
-            + 8 * exact_counts.at_least(least)
-            + 16 * exact_counts.at_least(max(least, int(LARGE_COUNT)))
+            + _TRIGRAM_BYTES * exact_counts.at_least(least)
+            + _LARGE_COUNT_BYTES * exact_counts.at_least(max(least, int(LARGE_COUNT)))
         )
 
     cutoffs = cutoffs_by_order(settings.min_counts, settings.order)
     if settings.max_bytes is not None:
         bytes_per_word = stored_bytes(packed)
         cutoffs = fit_budget(cutoffs, size, settings.max_bytes)
-    parts = {"vocabulary": vocabulary(cutoffs[0]).stored}
+    kept = np.flatnonzero(counts >= cutoffs[0])
+    vocabulary = Vocabulary.build(
+        tally.vocabulary.hashes[kept], select_words(packed, kept), lowercased=tally.lowercase
+    )
+    parts = {"vocabulary": vocabulary.stored}
     if exact.rows:
         parts["exact"] = _write_exact(tally, exact, cutoffs[trigram_level])
-    del exact
+    del exact  # frees its disk space
     return NgramModel(replace(write_trie(tally, levels, cutoffs), parts=parts))
 
 
@@ -177,16 +178,21 @@ def _check_base(base: NgramModel, order: int | None, lowercase: bool | None) -> 
             )
 
 
+def as_sequence(sentences: Iterable[Sequence[str]]) -> Words:
+    """Lists of words as one flat sequence. Empty words are left out."""
+    rows, sequence = {"": BOUNDARY}, [BOUNDARY]
+    for sentence in sentences:
+        if isinstance(sentence, str):
+            raise SpacyHmmError(
+                f"Give each sentence as a list of words, such as {sentence.split()[:5]}."
+            )
+        sequence += [rows.setdefault(word, len(rows)) for word in sentence if word]
+        sequence.append(BOUNDARY)
+    return list(rows), np.array(sequence, np.int32)
+
+
 def as_sequences(sentences: Iterable[Sequence[str]]) -> Iterator[Words]:
     """Lists of words as shards for `from_sequences`."""
     remaining = iter(sentences)
     while shard := list(islice(remaining, _SENTENCES_PER_SHARD)):
-        rows = {"": 0}
-        sequence = []
-        for sentence in shard:
-            if isinstance(sentence, str):
-                raise SpacyHmmError(
-                    f"Give each sentence as a list of words, such as {sentence.split()[:5]}."
-                )
-            sequence += [0, *[rows.setdefault(word, len(rows)) for word in sentence if word]]
-        yield list(rows), np.array([*sequence, 0], np.int32)
+        yield as_sequence(shard)

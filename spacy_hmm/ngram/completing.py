@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..words import BOUNDARY
-from .counting import CONTINUED, Tally, hashes_as_keys, sum_contexts
+from .counting import CONTINUED, Tally, exact_block, sum_contexts
 from .exact import BOUNDARY_KEY, IGNORED_KEY, trigram_hashes, word_keys
 from .fields import decode
 from .runs import Runs
@@ -32,7 +32,7 @@ def _exact_trigrams(keys: NDArray[np.uint64], counts: NDArray[np.int64], marked:
     spans_one &= is_word[:, -1] & (keys[:, 0] != IGNORED_KEY)
     sentences = np.insert(keys[spans_one], 0, BOUNDARY_KEY, axis=1)
     hashes = trigram_hashes(sentences.ravel())[1][np.cumsum(words[spans_one]) - 1]
-    return sort_and_sum(Block(hashes_as_keys(hashes), figures(counts[spans_one])))
+    return sort_and_sum(exact_block(hashes, counts[spans_one]))
 
 
 def complete(tally: Tally, order: int, rows: int) -> None:

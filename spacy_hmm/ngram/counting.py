@@ -23,6 +23,7 @@ MARKS = {START_MARK: BOUNDARY, END_MARK: BOUNDARY, UNKNOWN_MARK: UNKNOWN}
 # HIDDEN: the occurrences of the n-grams that it is the context of and that were cut off.
 COUNT, REPEATS, CONTINUED, HIDDEN = range(4)
 
+# A trigram's hash has 56 bits, which leaves a byte for its count.
 _HALF_HASH_BITS = np.uint64(28)
 
 
@@ -56,14 +57,15 @@ def sort_words(
     return ShardWords(distinct, select_words(encode(joined), examples)), ids.astype(np.uint32)
 
 
-def hashes_as_keys(hashes: NDArray[np.uint64]) -> NDArray[np.uint32]:
-    """The rule's trigram hashes in two columns, which are merged as n-grams are."""
+def exact_block(hashes: NDArray[np.uint64], counts: NDArray[np.integer]) -> Block:
+    """The rule's trigrams, with each hash in two columns so that they are merged as n-grams are."""
     halves = hashes >> _HALF_HASH_BITS, hashes & np.uint64((1 << int(_HALF_HASH_BITS)) - 1)
-    return np.stack(halves, axis=1, dtype=np.uint32, casting="unsafe")
+    return Block(np.stack(halves, axis=1, dtype=np.uint32, casting="unsafe"), figures(counts))
 
 
-def keys_as_hashes(keys: NDArray[np.uint32]) -> NDArray[np.uint64]:
-    return keys[:, 0].astype(np.uint64) << _HALF_HASH_BITS | keys[:, 1]
+def exact_hashes(block: Block) -> NDArray[np.uint64]:
+    """The hashes that `exact_block` was given."""
+    return block.keys[:, 0].astype(np.uint64) << _HALF_HASH_BITS | block.keys[:, 1]
 
 
 def _count_ngrams(ids: NDArray[np.uint32], ends: NDArray[np.int64], order: int) -> Block:
@@ -109,7 +111,7 @@ def count_sequence(
         ngrams[length] = _count_ngrams(ids, np.flatnonzero(reaches_back & at_start), length)
         reaches_back &= ~at_start
     ngrams[order] = _count_ngrams(ids, np.flatnonzero(reaches_back), order)
-    return Shard(shard_words, ngrams, Block(hashes_as_keys(hashes), counts[:, None]))
+    return Shard(shard_words, ngrams, exact_block(hashes, counts))
 
 
 class Tally:

@@ -32,17 +32,14 @@ def _read_sign(text: NDArray[np.uint8], at: int) -> tuple[int, float]:
 
 
 @subkernel
+def _spells_inf(text: NDArray[np.uint8], at: int) -> bool:
+    return (text[at] | _CASE_BIT, text[at + 1] | _CASE_BIT, text[at + 2] | _CASE_BIT) == _INF
+
+
+@subkernel
 def _read_decimal(text: NDArray[np.uint8], start: int, end: int) -> float:
     start, sign = _read_sign(text, start)
-    if (
-        end - start == 3
-        and (
-            text[start] | _CASE_BIT,
-            text[start + 1] | _CASE_BIT,
-            text[start + 2] | _CASE_BIT,
-        )
-        == _INF
-    ):
+    if end - start == 3 and _spells_inf(text, start):
         return sign * np.inf
     at, value = read_digits(text, start, 0.0)
     digits, decimals = at - start, 0

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..compiled import kernel, subkernel
 from ..errors import SpacyHmmError
 from ..hashing import KeyIndex, mix
+from ..storage import frozen
 
 # Packed words each end in a byte that UTF-8 never holds, as in `storage.pack_strings`.
 WORD_END, WORD_END_BYTE = "\udcff", 0xFF
@@ -96,9 +97,7 @@ def pack_spans(
 ) -> NDArray[np.uint8]:
     """The given stretches of `text` as packed words."""
     packed = np.empty(int((ends - starts).sum()) + len(starts), np.uint8)
-    read_only = text.view()
-    read_only.flags.writeable = False
-    _copy_spans(read_only, starts, ends, packed)
+    _copy_spans(frozen(text), starts, ends, packed)
     return packed
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..storage import Stored
 from .counting import CONTINUED, COUNT, HIDDEN, REPEATS, Tally, sum_contexts
+from .model import KIND
 from .pruning import Histogram
 from .runs import Run, Scratch
 from .sorting import Block, figures, sort_and_sum
@@ -90,6 +91,12 @@ def word_counts(unigrams: Level) -> NDArray[np.int64]:
     return counts
 
 
+def kept_sizes(levels: list[Level], cutoffs: list[int], kept_words: NDArray[np.bool_]) -> list[int]:
+    """How many n-grams of each order reach its cut-off."""
+    longer = zip(levels[1:], cutoffs[1:], strict=True)
+    return [int(kept_words.sum()), *(level.counts.at_least(cutoff) for level, cutoff in longer)]
+
+
 def _context_sums(
     block: Block, kept: NDArray[np.bool_], discounts: NDArray[np.float32]
 ) -> NDArray[np.float64]:
@@ -113,18 +120,30 @@ def _context_records(block: Block, sums: NDArray[np.float64], first: int) -> NDA
     return records
 
 
+def _entry_records(
+    block: Block, kept: NDArray[np.bool_], new_ids: NDArray[np.uint32]
+) -> NDArray[np.void]:
+    records = np.empty(np.count_nonzero(kept), ENTRY)
+    records["word"] = new_ids.take(block.keys[:, -1][kept])
+    records["value"] = block.column(_ADJUSTED)[kept]
+    return records
+
+
 def write_trie(tally: Tally, levels: list[Level], cutoffs: list[int]) -> Stored:
-    """The pruned tables, mapped from temporary files. Each of `levels` is used up in turn."""
+    """The pruned tables, mapped from temporary files. Each of `levels` is used up in turn.
+
+    The highest order comes first, since a context's record holds sums over the order above it.
+    """
     order = len(levels)
     kept_words = word_counts(levels[0]) >= cutoffs[0]
     new_ids = (np.cumsum(kept_words) - 1).astype(np.uint32)
-    sizes = [level.counts.at_least(cutoff) for level, cutoff in zip(levels, cutoffs, strict=True)]
-    sizes[0] = int(kept_words.sum())
+    sizes = kept_sizes(levels, cutoffs, kept_words)
     starts = [0, *accumulate(sizes)]
     check_size(starts[-1])
     discounts = np.zeros((order, 4), np.float32)
     hidden_spectra = np.zeros((order, 4), np.int64)
     entries, contexts, sums_above = Scratch(), Scratch(), Scratch()
+    # One more record tells where the last context's continuations end.
     contexts.write(np.array([(starts[-1], 1, 1)], CONTEXT), starts[-2] * CONTEXT.itemsize)
 
     for level in reversed(range(order)):
@@ -147,11 +166,8 @@ def write_trie(tally: Tally, levels: list[Level], cutoffs: list[int]) -> Stored:
                 records = _context_records(block, sums, first)
                 contexts.write(as_words(records).compress(kept, axis=0), row * CONTEXT.itemsize)
                 first += int(sums[:, _KEPT].sum())
-            records = np.empty(np.count_nonzero(kept), ENTRY)
-            records["word"] = new_ids.take(block.keys[:, -1][kept])
-            records["value"] = block.column(_ADJUSTED)[kept]
-            entries.write(records, row * ENTRY.itemsize)
-            row += len(records)
+            entries.write(_entry_records(block, kept, new_ids), row * ENTRY.itemsize)
+            row += int(np.count_nonzero(kept))
         sums_above = sums_here
 
     _, total, freed = sums_above.mapped(np.float64).reshape(-1, 3).sum(0) + tally.hidden_unigrams
@@ -168,4 +184,4 @@ def write_trie(tally: Tally, levels: list[Level], cutoffs: list[int]) -> Stored:
         "discounts": discounts,
         "pruned_spectra": hidden_spectra,
     }
-    return Stored("ngrams", meta, arrays)
+    return Stored(KIND, meta, arrays)

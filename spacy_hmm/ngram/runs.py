@@ -50,13 +50,28 @@ class Scratch:
         return np.memmap(self._file, dtype, mode="r") if self.size else np.empty(0, dtype)
 
 
-class _Segment(NamedTuple):
-    rows: int
-    keys_offset: int
+class _Matrix(NamedTuple):
+    """Where a matrix lies in a Scratch."""
+
+    offset: int
     columns: int
-    values_offset: int
-    figures: int
     dtype: np.dtype[Any]
+
+    @staticmethod
+    def write(scratch: Scratch, array: NDArray[Any]) -> "_Matrix":
+        return _Matrix(scratch.write(array), array.shape[1], array.dtype)
+
+    def read(self, scratch: Scratch, start: int, rows: int) -> NDArray[Any]:
+        offset = self.offset + start * self.columns * self.dtype.itemsize
+        return scratch.read(offset, (rows, self.columns), self.dtype)
+
+
+class _Segment(NamedTuple):
+    """A Block on disk."""
+
+    rows: int
+    keys: _Matrix
+    values: _Matrix
 
 
 @dataclass
@@ -70,26 +85,20 @@ class Run:
 
     def append(self, block: Block) -> "Run":
         if block.rows:
-            values = block.values.astype(np.min_scalar_type(block.values.max()))
-            keys_offset, values_offset = map(self.scratch.write, (block.keys, values))
-            columns, figures = block.keys.shape[1], values.shape[1]
-            self._segments.append(
-                _Segment(block.rows, keys_offset, columns, values_offset, figures, values.dtype)
-            )
+            narrowed = block.values.astype(np.min_scalar_type(block.values.max()))
+            keys, values = (_Matrix.write(self.scratch, each) for each in (block.keys, narrowed))
+            self._segments.append(_Segment(block.rows, keys, values))
             self.rows += block.rows
         return self
 
     def blocks(self, most_rows: int | None = None) -> Iterator[Block]:
         """The blocks as they were appended, cut into pieces of `most_rows`."""
-        for total, keys_offset, columns, values_offset, figures, dtype in self._segments:
-            for start in range(0, total, most_rows or total):
-                rows = min(most_rows or total, total - start)
-                keys = self.scratch.read(
-                    keys_offset + start * columns * 4, (rows, columns), np.uint32
-                )
-                values = self.scratch.read(
-                    values_offset + start * figures * dtype.itemsize, (rows, figures), dtype
-                )
+        for segment in self._segments:
+            step = most_rows or segment.rows
+            for start in range(0, segment.rows, step):
+                rows = min(step, segment.rows - start)
+                keys = segment.keys.read(self.scratch, start, rows)
+                values = segment.values.read(self.scratch, start, rows)
                 keys = keys if self.ids is None else self.ids.take(keys)
                 yield Block(keys, values.astype(np.int64))
 
@@ -148,7 +157,7 @@ def merge(runs: Sequence[Run], rows: int) -> Iterator[Block]:
     # Buffers in proportion to the runs reach about equally far.
     total = sum(run.rows for run in runs)
     readers = [_Reader(run, max(_LEAST_BUFFER_ROWS, rows * run.rows // total // 2)) for run in runs]
-    del runs
+    del runs  # so that a run's file can go as soon as it has been read
     while readers:
         # No row that is still on disk can come before this key.
         last = min((each.buffer.keys[-1].tolist() for each in readers if each.unread), default=None)

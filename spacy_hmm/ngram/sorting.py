@@ -82,9 +82,8 @@ def sort_order(keys: Keys) -> NDArray[np.int64]:
         _pack(keys, order, max(0, stop - step), stop, width, index_bits, packed)
         packed.sort()
         packed &= np.uint64((1 << index_bits) - 1)
-        order = (
-            packed.view(np.int64) if stop == keys.shape[1] else order.take(packed.view(np.int64))
-        )
+        places = packed.view(np.int64)
+        order = places if stop == keys.shape[1] else order.take(places)
     return order
 
 
@@ -96,10 +95,9 @@ def _sum_neighbours(keys: Keys, values: NDArray[np.int64]) -> int:
         differs = 0
         for column in range(keys.shape[1]):
             differs |= keys[row, column] != keys[last, column]
+        if_same = differs - 1  # a mask, since a branch here cannot be predicted
         for figure in range(values.shape[1]):
-            values[last + differs, figure] = values[row, figure] + (
-                values[last, figure] & (differs - 1)
-            )
+            values[last + differs, figure] = values[row, figure] + (values[last, figure] & if_same)
         last += differs
         for column in range(keys.shape[1]):
             keys[last, column] = keys[row, column]

@@ -151,15 +151,21 @@ def test_a_failed_build_leaves_the_earlier_output(
     assert contents() == before
 
 
-def test_mistakes_are_refused_before_counting(build, corpus, tmp_path):
-    (tmp_path / "counts.tsv").write_text("a\t1\n")
-    for output, arguments, message in [
-        (tmp_path / "out", [corpus, tmp_path / "counts.tsv"], "mixed"),
-        (tmp_path / "out", [tmp_path / "missing.txt"], "no such file"),
-        (tmp_path / "out", [corpus, "--lang", "klingon"], "no tokenizer"),
-        (tmp_path / "counts.tsv", [corpus], "is a file"),
-        (tmp_path, [tmp_path], "is the input"),
-    ]:
-        with pytest.raises(SpacyHmmError, match=message):
-            build(output, *arguments)
-    assert not (tmp_path / "out").exists()
+@pytest.mark.parametrize(
+    ("output", "arguments", "message"),
+    [
+        ("out", ["corpus.txt", "counts.tsv"], "mixed"),
+        ("out", ["missing.txt"], "no such file"),
+        ("out", ["corpus.txt", "--lang", "klingon"], "no tokenizer"),
+        ("counts.tsv", ["corpus.txt"], "is a file"),
+        (".", ["."], "is the input"),
+    ],
+)
+def test_mistakes_are_refused_before_counting(
+    output, arguments, message, build, corpus, monkeypatch
+):
+    monkeypatch.chdir(corpus.parent)
+    Path("counts.tsv").write_text("a\t1\n")
+    with pytest.raises(SpacyHmmError, match=message):
+        build(Path(output), *arguments)
+    assert not Path("out").exists()

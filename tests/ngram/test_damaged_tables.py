@@ -35,7 +35,9 @@ def damaged(stored, chance):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("checked_rows", [1, 1 << 20], ids=["as-if-large", "small"])
 @pytest.mark.parametrize("has_counts", [True, False])
-def test_nothing_crashes(checked_rows, has_counts, sentences, fuzz_rounds, monkeypatch, tmp_path):
+def test_damaged_tables_are_refused_or_stay_in_bounds(
+    checked_rows, has_counts, sentences, fuzz_rounds, monkeypatch, tmp_path
+):
     monkeypatch.setattr(trie, "_CHECKED_ROWS", checked_rows)
     model = NgramModel.from_sentences(sentences[:30])
     if not has_counts:

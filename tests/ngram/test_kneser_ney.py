@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from spacy_hmm import NgramModel, SpacyHmmError
 from spacy_hmm.ngram import vocabulary
-from spacy_hmm.ngram.building import as_sequences, from_sequences
+from spacy_hmm.ngram.building import as_sequence, from_sequences
 from spacy_hmm.ngram.counting import Tally
 from spacy_hmm.ngram.kneser_ney import FALLBACK_DISCOUNTS
 from spacy_hmm.ngram.sorting import Block
@@ -150,7 +150,7 @@ def test_tables_fit_a_size_budget(budget, sentences, held_out, assert_proper, tm
 
 @pytest.mark.parametrize("order", [1, 3, 5])
 def test_tables_do_not_depend_on_shards_or_memory(order, sentences):
-    shards = [next(as_sequences(sentences[start::11])) for start in range(11)]
+    shards = [as_sequence(sentences[start::11]) for start in range(11)]
     spilled = from_sequences(shards, order=order, min_counts=2, memory=300_000)
     whole = NgramModel.from_sentences(sentences, order=order, min_counts=2)
     assert spilled.stored.fingerprint == whole.stored.fingerprint
