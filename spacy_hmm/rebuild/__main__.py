@@ -4,46 +4,38 @@ import argparse
 from pathlib import Path
 
 from .. import storage
-from ..hmm.tagging import TagModel
-from ..plausibility.roles import RoleFinder
-from .checker import build_checker
-from .roles import build_roles
-from .tagger import build_tagger
+from .inputs import PARTS, Inputs, missing_modules
 
-_TABLES = ("tagger", "roles", "checker")
+
+def _build(part: str, inputs: Inputs) -> storage.Stored:
+    # Not at the top, so that `main` can say which modules to install.
+    from .checker import build_checker
+    from .roles import build_roles
+    from .tagger import build_tagger
+
+    if part == "tagger":
+        return build_tagger(inputs).stored
+    return build_roles(inputs).stored if part == "roles" else build_checker(inputs).stored
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m spacy_hmm.rebuild", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m spacy_hmm.rebuild",
+        description=__doc__,
+        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+    )
     parser.add_argument("data", type=Path, help="holds treebanks/, corpus/ and plausibility/")
-    parser.add_argument("--masc", type=Path, required=True, help="nltk_data's masc_tagged folder")
-    parser.add_argument("--wordnet", type=Path, required=True, help="WordNet 3.0's folder")
-    parser.add_argument("--only", nargs="+", choices=_TABLES, default=_TABLES)
+    parser.add_argument("--masc", type=Path, default="masc_tagged", help="NLTK's MASC, unzipped")
+    parser.add_argument("--wordnet", type=Path, default="/usr/share/wordnet", help="WordNet 3.0")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="what to build")
     arguments = parser.parse_args()
-    treebanks, corpus = arguments.data / "treebanks", arguments.data / "corpus"
-    train, dev = (treebanks / "en_ewt" / f"{split}.conllu.xz" for split in ("train", "dev"))
-    for path in (train, dev, corpus, arguments.masc, arguments.wordnet):
-        if not path.exists():
-            parser.error(f"{path} does not exist")
-    folder = storage.BUNDLED
-
-    if "tagger" in arguments.only:
-        held_out = [dev, *sorted(treebanks.glob("en_*/test.conllu.xz"))]
-        tagger = build_tagger(train=train, held_out=held_out, corpus=corpus, masc=arguments.masc)
-        storage.save(tagger.stored, folder / "tagger")
-    if "roles" in arguments.only:
-        storage.save(build_roles(train, corpus).stored, folder / "roles")
-    if "checker" in arguments.only:
-        judge = build_checker(
-            TagModel(storage.load_bundled("tagger")),
-            RoleFinder(storage.load_bundled("roles")),
-            corpus=corpus,
-            treebank_train=train,
-            treebank_dev=dev,
-            comve_train=arguments.data / "plausibility" / "comve.train.pairs.jsonl",
-            wordnet=arguments.wordnet,
-        )
-        storage.save(judge.stored, folder / "checker")
+    inputs = Inputs(arguments.data, arguments.masc, arguments.wordnet)
+    parts = sorted(set(arguments.only), key=PARTS.index)
+    if remedies := [*inputs.missing(parts), *missing_modules()]:
+        parser.error("\n".join(remedies))
+    for part in parts:
+        print(f"Building {storage.BUNDLED / part}", flush=True)
+        storage.save(_build(part, inputs), storage.BUNDLED / part)
 
 
 if __name__ == "__main__":

@@ -10,11 +10,12 @@ from ..plausibility.lexicon import HABITS, UNIT, Lexicon
 from ..plausibility.roles import PENN_TAGS, Flag, Role
 from ..plausibility.training import TaggedText
 from ..words import BOUNDARY
+from .checker_text import hear, lengths, select
 
-Sequence = NDArray[np.int32]
-
+# The changes that make a clash, and how often each is drawn.
 _NOUN, _HEAD, _SWAP = range(3)
 _RATES = (1.0, 1.3, 4.0)
+_ANIMACY, _CONCRETENESS = range(2)  # columns of `noun_traits`
 _COMMON_NOUNS = [PENN_TAGS.index("NN"), PENN_TAGS.index("NNS")]
 _LEAST_SURENESS = 0.8
 # Rare words stand in more often than they occur, since nonsense is seldom made of light words.
@@ -27,23 +28,24 @@ _LIGHT_VERBS = {"be", "is", "are", "was", "were", "been", "am", "'s", "has", "ha
 
 
 class Spoiled(NamedTuple):
-    sequence: Sequence
+    sequence: NDArray[np.int32]
     originals: NDArray[np.intp]  # [sentence] the one that it is a copy of
     absurdity: NDArray[np.float64]  # [sentence] from 0 to 1, a guess at whether it is nonsense
 
-
-def select(sequence: Sequence, sentences: NDArray[np.bool_]) -> Sequence:
-    """The chosen sentences of a sequence."""
-    sentence_of = np.cumsum(sequence == BOUNDARY)[:-1] - 1
-    return np.append(sequence[:1], sequence[1:][sentences[sentence_of]])
-
-
-def lengths(sequence: Sequence) -> NDArray[np.intp]:
-    return np.diff(np.flatnonzero(sequence == BOUNDARY)) - 1
+    @staticmethod
+    def of(
+        sequence: NDArray[np.int32], changed: NDArray[np.intp], absurdity: NDArray[np.float64]
+    ) -> "Spoiled":
+        """The changed sentences of a sequence, without the others."""
+        is_changed = np.isin(np.arange(len(lengths(sequence))), changed)
+        return Spoiled(select(sequence, is_changed), changed, absurdity)
 
 
-def salad(words: list[str], sequence: Sequence, random: np.random.Generator) -> Sequence:
-    """Shuffled sentences. As when text is split at spaces, most marks stay with their words."""
+def salad(
+    text: TaggedText, chosen: NDArray[np.bool_], random: np.random.Generator
+) -> NDArray[np.int32]:
+    """The chosen sentences, shuffled. Most marks cling to their words, as if split at spaces."""
+    words, sequence = text.words, select(text.sequence, chosen)
     is_mark = np.array([not word[:1].isalnum() or word == "n't" for word in words])[sequence]
     is_hyphen = np.array([word == "-" for word in words])[sequence]
     is_word = sequence != BOUNDARY
@@ -66,7 +68,7 @@ def bare_clauses(
     subject is such a noun already are kept.
     """
     words, sequence, _ = text
-    hearing = judge.hear(sequence, judge.describe(words), text.tags)
+    hearing = hear(judge, text)
     role, head, noun, marker, flags = hearing.links.table.T
     slots, nouns = hearing.findings.pairs.T
     lexicon, tags = judge.preferences.lexicon, hearing.tags
@@ -89,10 +91,8 @@ def bare_clauses(
         tag = random.choice(["VBD", "VBD", "VBN", "VBN", "VBZ"])
         if verb := forms.get((slots[at], tag), "").lower():
             was = "were" if PENN_TAGS[tags[noun[at]]] == "NNS" else "was"
-            active, passive = (
-                [agent, verb, "the", patient],
-                [patient, was, verb, "by", "the", agent],
-            )
+            active = [agent, verb, "the", patient]
+            passive = [patient, was, verb, "by", "the", agent]
             clauses.append(["The", *(passive if tag == "VBN" else active), "."])
     return clauses
 
@@ -113,7 +113,7 @@ def _donors(
     return donors
 
 
-def _mend_articles(words: list[str], sequence: Sequence) -> None:
+def _mend_articles(words: list[str], sequence: NDArray[np.int32]) -> None:
     """Make "a" and "an" agree with the next word, so that they give nothing away."""
     before_vowel = np.roll(np.array([word[:1].lower() in "aeiou" for word in words])[sequence], -1)
     for a, an in (("a", "an"), ("A", "An")):
@@ -125,7 +125,7 @@ def _mend_articles(words: list[str], sequence: Sequence) -> None:
 
 def other_objects(judge: Judge, text: TaggedText, random: np.random.Generator) -> Spoiled:
     """Copies whose object is another that the verb takes: less typical, but not nonsense."""
-    hearing = judge.hear(text.sequence, judge.describe(text.words), text.tags)
+    hearing = hear(judge, text)
     chosen = np.flatnonzero(
         (hearing.links.role == Role.OBJECT) & (hearing.findings.pairs[:, 0] > 0)
     )
@@ -137,8 +137,7 @@ def other_objects(judge: Judge, text: TaggedText, random: np.random.Generator) -
     spoiled = text.sequence.copy()
     spoiled[positions[differs]] = text.sequence[positions[donors[differs]]]
     originals = np.unique(hearing.weighing.ends.searchsorted(positions[differs]))
-    is_copied = np.isin(np.arange(len(hearing.weighing.ends)), originals)
-    return Spoiled(select(spoiled, is_copied), originals, np.zeros(len(originals)))
+    return Spoiled.of(spoiled, originals, np.zeros(len(originals)))
 
 
 def _replacements(
@@ -168,7 +167,7 @@ def _race(
 def clashes(judge: Judge, text: TaggedText, random: np.random.Generator) -> Spoiled:
     """Copies with one noun or head replaced, or with a subject and an object swapped."""
     words, sequence, _ = text
-    hearing = judge.hear(sequence, judge.describe(words), text.tags)
+    hearing = hear(judge, text)
     lexicon, tags = judge.preferences.lexicon, hearing.tags
     usable = (hearing.findings.pairs[:, 0] > 0) & (hearing.links.sureness > _LEAST_SURENESS)
     usable &= hearing.links.flags & Flag.NEGATED == 0
@@ -176,7 +175,7 @@ def clashes(judge: Judge, text: TaggedText, random: np.random.Generator) -> Spoi
     slots, nouns = hearing.findings.pairs[usable].T
     is_common = np.isin(tags[noun], _COMMON_NOUNS)
 
-    concreteness = 1 + _CONCRETE_BONUS * lexicon.noun_traits[nouns, 1] / UNIT
+    concreteness = 1 + _CONCRETE_BONUS * lexicon.noun_traits[nouns, _CONCRETENESS] / UNIT
     groups = 2 * tags[noun].astype(int) + (sequence[noun - 1] == BOUNDARY)
     donors = _donors(groups, nouns, concreteness, random)
     picks, noun_absurdity = _replacements(lexicon, slots[:, None], nouns[donors], random)
@@ -190,7 +189,7 @@ def clashes(judge: Judge, text: TaggedText, random: np.random.Generator) -> Spoi
     for at in np.flatnonzero((role == Role.SUBJECT) & is_common):
         other[at] = objects.get(head[at], at)
     # Swapping two nouns makes nonsense mostly where just one of them can act.
-    animacy = lexicon.noun_traits[nouns, 0] / UNIT
+    animacy = lexicon.noun_traits[nouns, _ANIMACY] / UNIT
     swap_absurdity = abs(animacy - animacy[other])
 
     is_plain = flags & (Flag.COMPOUND | Flag.BEFORE_OF) == 0
@@ -210,6 +209,5 @@ def clashes(judge: Judge, text: TaggedText, random: np.random.Generator) -> Spoi
     at = link[change == _SWAP]
     spoiled[noun[at]], spoiled[noun[other[at]]] = sequence[noun[other[at]]], sequence[noun[at]]
     _mend_articles(words, spoiled)
-    chosen = np.isin(np.arange(len(hearing.weighing.ends)), sentences[link])
     absurdity = np.array([noun_absurdity, head_absurdity, swap_absurdity])[change, link]
-    return Spoiled(select(spoiled, chosen), sentences[link], absurdity)
+    return Spoiled.of(spoiled, sentences[link], absurdity)

@@ -15,7 +15,7 @@ from torch import nn
 from ..plausibility.lexicon import HABIT_UNIT, HABITS, TOPIC, UNIT, Lexicon
 from ..plausibility.roles import Role
 from .checker_lexicon import Draft
-from .checker_words import WordVectors
+from .vectors import WordVectors
 
 # The last dimension carries each slot's normaliser.
 _WIDTH = TOPIC - HABITS - 1
@@ -113,7 +113,8 @@ def learn_habits(
         optimiser.step()
         schedule.step()
 
-    nouns.eval(), slots.eval()
+    nouns.eval()
+    slots.eval()
     with torch.no_grad():
         of_nouns, of_slots = noun_vectors(np.arange(shape[1])), slots(torch.arange(shape[0]))
         of_nouns -= torch.from_numpy(usual) @ of_nouns

@@ -16,13 +16,17 @@ from ..storage import Stored, pack_strings
 from . import checker_knowledge as knowledge
 from . import checker_words as words
 from .checker_knowledge import KIND_NAMES, kinds_named
-from .checker_words import Usage, WordVectors
+from .checker_words import Usage
+from .vectors import WordVectors, unit_rows
 from .wordnet import ADJECTIVE, NOUN, VERB, WordNet
 
 _LEAST_NOUN_COUNT, _LEAST_VERB_COUNT, _LEAST_ADJECTIVE_COUNT = 3, 10, 10
 _LEAST_PREPOSITION_COUNT = 40
+# Nouns that are commoner than this choose the directions of the topic vectors.
+_TOPIC_NOUN_COUNT = 20
 # The noun that stands for any person who is named or referred to.
 _SOMEBODY = 1
+_FIRST_NOUN = _SOMEBODY + 1
 # A noun with its capital is taken for a name too if it is one in this share of its uses.
 _OFTEN_A_NAME = 0.1
 
@@ -42,6 +46,12 @@ class Draft(NamedTuple):
     noun_words: list[str]
     noun_classes: list[dict[int, float]]  # the weight of each synset above each noun
     slots: list[Slot]
+
+
+def _slot(head: str, role: Role, marker: str, label: NDArray[np.float32] | None) -> Slot:
+    """Without a label, a slot admits anything."""
+    admitted = kinds_named("ANY") if label is None else label
+    return Slot(head, role, marker, admitted, is_labelled=label is not None)
 
 
 def _labelled_slots(
@@ -72,7 +82,7 @@ def _topics(vectors: NDArray[np.float32], basis_from: NDArray[np.float32]) -> ND
     centre = basis_from.mean(axis=0)
     variances, directions = np.linalg.eigh(np.cov(basis_from.T))
     basis = (directions / variances**0.25)[:, TOPIC - PROFILE_WIDTH :]
-    return words.unit_rows((vectors - centre) @ basis) * vectors.any(axis=1, keepdims=True)
+    return unit_rows((vectors - centre) @ basis) * vectors.any(axis=1, keepdims=True)
 
 
 def _profiles(kinds: NDArray[np.float32], topics: NDArray[np.float32]) -> NDArray[np.int8]:
@@ -95,7 +105,7 @@ def _noun_classes(wordnet: WordNet, senses: list[dict[int, float]]) -> list[dict
 class _Entries(defaultdict[str, NDArray[np.uint16]]):
     def __init__(self) -> None:
         super().__init__(lambda: np.zeros(layout.ENTRY_WIDTH, np.uint16))
-        self[""]
+        self[""]  # makes row 0, for words that are not listed
 
     def offer(self, forms: Sequence[str], column: int, row: int) -> None:
         """Give the forms a row, unless they have one."""
@@ -126,6 +136,32 @@ class _Entries(defaultdict[str, NDArray[np.uint16]]):
             self[name][[layout.NOUN, layout.NAME, layout.OPENING_NOUN]] = _SOMEBODY
 
 
+def _add_is_a_slots(entries: _Entries, slots: list[Slot], kinds: NDArray[np.float32]) -> None:
+    """A slot for the X of "X is a Y", which all nouns Y of one kind share."""
+    for entry in entries.values():
+        if entry[layout.NOUN]:
+            entry[layout.IS_A] = len(slots) + kinds[entry[layout.NOUN]].argmax()
+    labels = knowledge.read_labels("classes.txt")
+    slots += [_slot(kind, Role.IS_NOUN, "", labels.get(kind)) for kind in KIND_NAMES]
+
+
+def _add_preposition_slots(
+    entries: _Entries, slots: list[Slot], verbs: list[str], counts: Counter[str]
+) -> NDArray[np.uint16]:
+    """A slot for each common or labelled "verb+preposition". Returns them [verb, preposition]."""
+    labels = knowledge.read_labels("prepositions.txt")
+    markers = knowledge.read_lists("words.txt")["prepositions"]
+    table = np.zeros((len(verbs) + 1, len(markers) + 1), np.uint16)
+    for column, marker in enumerate(markers, 1):
+        entries.offer([marker], layout.PREPOSITION, column)
+        for row, verb in enumerate(verbs, 1):
+            key = f"{verb}+{marker}"
+            if counts[key] >= _LEAST_PREPOSITION_COUNT or key in labels:
+                table[row, column] = len(slots)
+                slots.append(_slot(verb, Role.PREPOSITIONAL_OBJECT, marker, labels.get(key)))
+    return table
+
+
 def draft_lexicon(
     texts: Sequence[TaggedText], roles: RoleFinder, wordnet_folder: Path, vectors: WordVectors
 ) -> Draft:
@@ -150,11 +186,11 @@ def draft_lexicon(
     senses = words.noun_senses(noun_net, nouns)
     noun_words = ["", "someone", *nouns]
     noun_vectors = vectors(noun_words)
-    kinds = words.kinds_of_nouns(noun_net, list(nouns), senses, noun_vectors[2:])
+    kinds = words.kinds_of_nouns(noun_net, list(nouns), senses, noun_vectors[_FIRST_NOUN:])
     kinds = np.vstack([kinds_named(""), kinds_named("person"), kinds])
     entries = _Entries()
     entries.offer(knowledge.read_lists("words.txt")["pronouns"], layout.NOUN, _SOMEBODY)
-    entries.add_lemmas(nouns, range(2, len(noun_words)), layout.NOUN, layout.NOUN)
+    entries.add_lemmas(nouns, range(_FIRST_NOUN, len(noun_words)), layout.NOUN, layout.NOUN)
     for word in knowledge.read_lists("words.txt")["vague"]:
         entries[word][layout.NOUN] = 0
 
@@ -169,34 +205,16 @@ def draft_lexicon(
     entries.add_lemmas(adjectives, adjective_rows, layout.ADJECTIVE, layout.ADJECTIVE)
     slots += _labelled_slots(list(adjectives), Role.ADJECTIVE, adjective_labels, adjective_net)
 
-    for entry in entries.values():
-        if entry[layout.NOUN]:
-            entry[layout.IS_A] = len(slots) + kinds[entry[layout.NOUN]].argmax()
-    class_labels, anything = knowledge.read_labels("classes.txt"), kinds_named("ANY")
-    slots += [
-        Slot(kind, Role.IS_NOUN, "", class_labels.get(kind, anything), kind in class_labels)
-        for kind in KIND_NAMES
-    ]
-
+    _add_is_a_slots(entries, slots, kinds)
     verb_of = {form: slots[entry[layout.INFLECTED_VERB]].head for form, entry in entries.items()}
     counts = _count_prepositions(texts, roles, verb_of)
-    labels = knowledge.read_labels("prepositions.txt")
-    markers = knowledge.read_lists("words.txt")["prepositions"]
-    preposition_slots = np.zeros((len(verbs) + 1, len(markers) + 1), np.uint16)
-    for column, marker in enumerate(markers, 1):
-        entries.offer([marker], layout.PREPOSITION, column)
-        for row, verb in enumerate(verbs, 1):
-            key = f"{verb}+{marker}"
-            if counts[key] >= _LEAST_PREPOSITION_COUNT or key in labels:
-                preposition_slots[row, column] = len(slots)
-                admitted = labels.get(key, anything)
-                slots.append(Slot(verb, Role.PREPOSITIONAL_OBJECT, marker, admitted, key in labels))
+    preposition_slots = _add_preposition_slots(entries, slots, list(verbs), counts)
     for number, word in enumerate(words.commonest_words(texts, layout.COMMON_WORDS - 1), 1):
         entries.offer([word], layout.COMMON_WORD, number)
     entries.add_names(usage, words.names_of_people(usage, vectors))
 
     admitted = np.array([slot.admitted for slot in slots])
-    common = noun_vectors[2:][[usage.nouns[noun] > 20 for noun in nouns]]
+    common = noun_vectors[_FIRST_NOUN:][[usage.nouns[noun] > _TOPIC_NOUN_COUNT for noun in nouns]]
     noun_traits = [kinds @ kinds_named("AGENT"), kinds @ kinds_named("PHYSICAL")]
     slot_traits = [1 - admitted @ kinds.mean(axis=0), [slot.is_labelled for slot in slots]]
     arrays = {

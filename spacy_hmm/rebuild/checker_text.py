@@ -1,7 +1,6 @@
 """The tagged text that the checker is built from."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +13,10 @@ from ..corpora.treebanks import read_treebank
 from ..hmm.tagging import TagModel
 from ..ngram.building import as_sequences
 from ..pipeline.checker_tags import tag_number
+from ..plausibility.judge import Hearing, Judge
 from ..plausibility.training import TaggedText
 from ..words import BOUNDARY, normalise
+from .inputs import CORPUS_NAMES, Inputs
 
 _HELD_OUT_SHARE = 0.025
 _SHARD_CHARACTERS = 4 << 20
@@ -37,6 +38,10 @@ def tag(tagger: TagModel, words: Sequence[str], sequence: NDArray[np.int32]) -> 
     )
 
 
+def hear(judge: Judge, text: TaggedText) -> Hearing:
+    return judge.hear(text.sequence, judge.describe(text.words), text.tags)
+
+
 def join(texts: Iterable[TaggedText]) -> TaggedText:
     """Texts as one, which lists only the words that occur."""
     rows = {"": BOUNDARY}
@@ -47,6 +52,17 @@ def join(texts: Iterable[TaggedText]) -> TaggedText:
         sequences.append(np.array(new_rows, np.int32)[places])
         tags.append(np.asarray(text.tags)[1:])
     return TaggedText(list(rows), np.concatenate(sequences), np.concatenate(tags))
+
+
+def select(sequence: NDArray[np.int32], sentences: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """The chosen sentences of a sequence."""
+    sentence_of = np.cumsum(sequence == BOUNDARY)[:-1] - 1
+    return np.append(sequence[:1], sequence[1:][sentences[sentence_of]])
+
+
+def lengths(sequence: NDArray[np.int32]) -> NDArray[np.intp]:
+    """[sentence] its number of tokens."""
+    return np.diff(np.flatnonzero(sequence == BOUNDARY)) - 1
 
 
 def stretch(text: TaggedText, start: float, end: float) -> TaggedText:
@@ -68,20 +84,18 @@ def tag_sentences(tagger: TagModel, sentences: Iterable[str]) -> TaggedText:
     return tag_words(tagger, tokens)
 
 
-def read_sources(
-    tagger: TagModel, corpus: Path, treebank_train: Path, treebank_dev: Path, comve_train: Path
-) -> Sources:
+def read_sources(tagger: TagModel, inputs: Inputs) -> Sources:
     nlp = spacy.blank("en")
-    files = sorted(corpus.glob("*.txt*"))
+    files = [inputs.corpus(name) for name in CORPUS_NAMES]
     shards = [
         tag(tagger, *shard)
         for shard in read_sequences(files, nlp.tokenizer, shard_size=_SHARD_CHARACTERS)
     ]
     train, dev = (
         tag_sentences(tagger, (doc.text for doc in read_treebank(path, nlp.vocab)))
-        for path in (treebank_train, treebank_dev)
+        for path in map(inputs.treebank, ("train", "dev"))
     )
-    pairs = [item for item in read_judgements(comve_train) if isinstance(item, Pair)]
+    pairs = [item for item in read_judgements(inputs.comve_train()) if isinstance(item, Pair)]
     return Sources(
         [stretch(shard, 0, 1 - _HELD_OUT_SHARE) for shard in shards],
         join(stretch(shard, 1 - _HELD_OUT_SHARE, 1) for shard in shards),

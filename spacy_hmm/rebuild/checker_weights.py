@@ -42,6 +42,8 @@ _FIRST_CELLS = np.cumsum([0, *map(math.prod, _ORDER_TABLES)])
 _KNOTS = 13
 _FRAGMENT_POWER = 4.0
 _ORDER_PENALTY = 0.01
+# An input this large needs so small a weight that the penalty leaves it alone.
+_UNPENALISED = 10
 _STEPS, _PAIRS_PER_STEP = 5000, 512
 _LEAST_ABSURDITY = 0.1
 # The threshold lies where few real sentences are flagged, so that is where to be exact.
@@ -85,7 +87,13 @@ class Observed(NamedTuple):
         return Observed(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-class Trials(NamedTuple):
+class OrderTrial(NamedTuple):
+    judge: Judge
+    text: TaggedText
+    is_salad: bool
+
+
+class LinkTrials(NamedTuple):
     observed: Observed
     pairs: NDArray[np.int64]  # [pair, 2] a real sentence and a worse one
     absurdity: NDArray[np.float64]  # [pair] how likely it is that the worse one is nonsense
@@ -129,14 +137,13 @@ def _order_basis() -> sparse.csr_matrix:
     return sparse.block_diag([sparse.hstack(gains), sparse.hstack(tags), words], "csr")
 
 
-def fit_order(scales: Scales, trials: Sequence[tuple[Judge, TaggedText, bool]]) -> Scales:
-    """Weigh gains and tag trigrams, from texts that are marked True where they are salad."""
-    parts = [_order_cells(judge, text) for judge, text, _ in trials]
-    is_salad = np.repeat([trial[2] for trial in trials], [part.shape[0] for part in parts])
+def fit_order(scales: Scales, trials: Sequence[OrderTrial]) -> Scales:
+    """Weigh gains and tag trigrams, so that they tell salad from real text."""
+    parts = [_order_cells(trial.judge, trial.text) for trial in trials]
+    is_salad = np.repeat([trial.is_salad for trial in trials], [part.shape[0] for part in parts])
     cells, basis = sparse.vstack(parts, "csr"), _order_basis()
     neutral_share = 1 - np.asarray(cells[:, : _FIRST_CELLS[1]].sum(axis=1))
-    # Large, so that the penalty leaves these two alone.
-    free = 10 * np.column_stack([neutral_share, np.ones(len(is_salad))])
+    free = _UNPENALISED * np.column_stack([neutral_share, np.ones(len(is_salad))])
     inputs = sparse.hstack([cells @ basis, free], "csr")
     weights = fit_logistic(inputs, is_salad, _ORDER_PENALTY)
     tables = np.split(basis @ weights[:-2], _FIRST_CELLS[1:-1])
@@ -144,8 +151,8 @@ def fit_order(scales: Scales, trials: Sequence[tuple[Judge, TaggedText, bool]]) 
     return Scales.assemble(gains, tags, words, scales.spelling_weights, scales.terms).with_terms(
         {
             terms_of.FRAGMENT_POWER: _FRAGMENT_POWER,
-            terms_of.NEUTRAL_ORDER: 10 * weights[-2],
-            terms_of.ORDER_BIAS: 10 * weights[-1],
+            terms_of.NEUTRAL_ORDER: _UNPENALISED * weights[-2],
+            terms_of.ORDER_BIAS: _UNPENALISED * weights[-1],
         }
     )
 
@@ -174,9 +181,8 @@ class _Network(nn.Module):  # type: ignore[misc]
         observed = self.observed
         counts = observed.link_counts[sentences]
         owners = np.repeat(np.arange(len(sentences)), counts)
-        links = (self.firsts[sentences] - np.cumsum(counts) + counts)[owners] + np.arange(
-            len(owners)
-        )
+        shifts = self.firsts[sentences] - np.cumsum(counts) + counts
+        links = shifts[owners] + np.arange(len(owners))
         clues = torch.from_numpy((observed.clues[links] - self.centre) / self.spread)
         hidden = self.clues(clues) + self.contexts(torch.from_numpy(observed.contexts[links]))
         log_odds, unease = self.output(hidden.relu()).T
@@ -209,7 +215,7 @@ class _Network(nn.Module):  # type: ignore[misc]
         )
 
 
-def fit_links(scales: Scales, trials: Trials) -> tuple[NDArray[np.float32], Scales]:
+def fit_links(scales: Scales, trials: LinkTrials) -> tuple[NDArray[np.float32], Scales]:
     """Train the network to rank every pair, and to tell real sentences from absurd ones."""
     torch.manual_seed(0)
     random = np.random.default_rng(0)

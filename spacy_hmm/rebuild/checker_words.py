@@ -6,16 +6,15 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import spacy
 from numpy.typing import NDArray
 
 from ..plausibility.roles import PENN_TAGS
 from ..plausibility.training import TaggedText
 from .checker_fitting import fit_softmax
 from .checker_knowledge import NounKinds, kinds_named, read_labels, read_lists
+from .vectors import WordVectors
 from .wordnet import WordNet
 
-_VECTORS = "en_core_web_lg"
 _LEAST_NAME_COUNT = 3
 _LEAST_UNLISTED_COUNT = 2
 _UNLISTED = re.compile(r"[a-z]{5,}")
@@ -26,47 +25,27 @@ _WORDNET_SAY = 0.8
 _EVERYDAY_BONUS = 2.0
 _LABELLED_SHARE = 0.3
 _PLURAL_SHARE = 0.3
-
-
-class WordVectors:
-    def __init__(self) -> None:
-        self._vectors = spacy.load(_VECTORS).vocab.vectors
-
-    def __contains__(self, word: str) -> bool:
-        return bool(self._vectors.find(key=word) >= 0)
-
-    def __call__(self, words: Sequence[str]) -> NDArray[np.float32]:
-        """Unit vectors [word, dimension], or zeros."""
-        rows = np.array([self._vectors.find(key=word) for word in words])
-        vectors = self._vectors.data[rows] * (rows >= 0)[:, None]
-        return unit_rows(vectors)
-
-
-def unit_rows(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9))
+_TAGS_OF_USAGE = ("NN NNS", "VB VBD VBG VBN VBP VBZ", "JJ JJR JJS", "NNP NNPS")
 
 
 class Usage(NamedTuple):
-    """How often the corpus has each form."""
+    """How often the corpus has each form in mid-sentence, where a capital means something."""
 
     nouns: Counter[str]
     verbs: Counter[str]
     adjectives: Counter[str]
-    names: Counter[str]  # in mid-sentence, where a capital means something
+    names: Counter[str]
 
     @staticmethod
     def of(texts: Iterable[TaggedText]) -> "Usage":
         usage = Usage(Counter(), Counter(), Counter(), Counter())
         for words, sequence, tags in texts:
             inside = np.roll(sequence, 1) > 0
-            for counter, names in zip(
-                usage, ("NN NNS", "VB VBD VBG VBN VBP VBZ", "JJ JJR JJS", "NNP NNPS"), strict=True
-            ):
-                has_tag = np.isin(np.asarray(tags), [PENN_TAGS.index(tag) for tag in names.split()])
+            for counter, wanted in zip(usage, _TAGS_OF_USAGE, strict=True):
+                has_tag = np.isin(np.asarray(tags), [*map(PENN_TAGS.index, wanted.split())])
                 rows, counts = np.unique(sequence[has_tag & inside], return_counts=True)
-                counter.update(
-                    dict(zip([words[row] for row in rows], counts.tolist(), strict=True))
-                )
+                for row, count in zip(rows.tolist(), counts.tolist(), strict=True):
+                    counter[words[row]] += count
         return usage
 
 
@@ -86,13 +65,13 @@ def forms_of_lemmas(
     found = []
     for lemma in list(wordnet.senses):
         if lemma.isalpha() and len(lemma) > 1 and lemma in vectors and wordnet.sense_weights(lemma):
-            forms = dict.fromkeys(wordnet.inflections(lemma))
-            forms = {form: None for form in forms if counts[form] or form in vectors}
+            possible = dict.fromkeys(wordnet.inflections(lemma))
+            forms = [form for form in possible if counts[form] or form in vectors]
             count = counts[lemma] + sum(counts[form] for form in forms)
             if count >= least or lemma in wanted:
                 # "sing" must win "singing" from "singe", though both count it.
                 tagged = sum(sense.tagged for sense in wordnet.senses[lemma])
-                found.append((-tagged, -count, lemma, list(forms)))
+                found.append((-tagged, -count, lemma, forms))
     return {lemma: forms for *_, lemma, forms in sorted(found)}
 
 

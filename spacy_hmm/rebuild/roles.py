@@ -1,7 +1,6 @@
 """Train the bundled role finder on a treebank with Penn tags and enhanced dependencies."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from ..plausibility import roles_grammar as grammar
 from ..plausibility import roles_phrases as phrase
 from ..plausibility import roles_relations as relation
 from ..plausibility.roles import KIND, PENN_TAGS, RoleFinder
+from .inputs import Inputs
 from .roles_parses import annotations, parse_sample
 from .roles_trees import Trees, join, read_treebank
 
@@ -41,6 +41,7 @@ PARSED_WEIGHT = 0.4  # of an example from the parser, against one from the treeb
 
 
 def _mask(widths: dict[str, int], cues: list[str], prefix: str = "") -> int:
+    """The bits of the named cues, among cues that are packed with these widths."""
     mask = 0
     for name, width in widths.items():
         mask = mask << width | (prefix + name in cues) * ((1 << width) - 1)
@@ -126,12 +127,13 @@ def _mistagged(trees: Trees) -> Trees:
 def train(treebank: Trees, parsed: Trees) -> RoleFinder:
     """Some cues are the finder's own earlier choices, so each round learns from the last's."""
     weights = np.zeros((FEATURE_COUNT, relation.RELATION_COUNT))
-    for sources in [[(treebank, 1.0)]] * 2 + [
-        [(treebank, 1.0), (_mistagged(parsed), PARSED_WEIGHT)]
-    ] * 2:
+    alone = [(treebank, 1.0)]
+    both = [*alone, (_mistagged(parsed), PARSED_WEIGHT)]
+    for sources in alone, alone, both, both:
         weights = _fit(sources, weights)
     return _finder(weights)
 
 
-def build_roles(treebank: Path, corpus: Path) -> RoleFinder:
-    return train(join(read_treebank(treebank)), join(annotations(parse_sample(corpus))))
+def build_roles(inputs: Inputs) -> RoleFinder:
+    treebank = join(read_treebank(inputs.treebank("train")))
+    return train(treebank, join(annotations(parse_sample(inputs))))

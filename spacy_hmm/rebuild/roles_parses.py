@@ -6,7 +6,6 @@ the gap, after their labels are brought into line with the treebank's.
 
 import random
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import spacy
 from spacy.tokens import Doc, Token
@@ -14,9 +13,9 @@ from spacy.tokens import Doc, Token
 from ..plausibility import roles_relations as relation
 from ..plausibility.roles_grammar import WORD_CLASSES
 from ..text import read_lines
+from .inputs import PRETRAINED, Inputs
 from .roles_trees import Annotated, Edge
 
-PARSER = "en_core_web_lg"
 # How many words to take from each file of the corpus.
 SAMPLE = {
     "tatoeba": 250_000,
@@ -33,10 +32,10 @@ _USING = ("use", "uses", "used", "using")
 _SUBJECTS = ("nsubj", "nsubjpass")
 
 
-def parse_sample(corpus: Path) -> Iterator[Doc]:
-    nlp = spacy.load(PARSER, enable=["tok2vec", "tagger", "parser"])
+def parse_sample(inputs: Inputs) -> Iterator[Doc]:
+    nlp = spacy.load(PRETRAINED, enable=["tok2vec", "tagger", "parser"])
     for name, words in SAMPLE.items():
-        lines = list(read_lines(corpus / f"{name}.txt.xz"))
+        lines = list(read_lines(inputs.corpus(name)))
         random.Random(0).shuffle(lines)
         for doc in nlp.pipe((" ".join(line.split()) for line in lines), batch_size=64):
             yield doc

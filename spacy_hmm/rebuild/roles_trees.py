@@ -9,10 +9,11 @@ import conllu
 import numpy as np
 from numpy.typing import NDArray
 
+from ..ngram.building import as_sequence
 from ..plausibility import roles_relations as relation
 from ..plausibility.roles import PENN_TAGS
 from ..text import read_lines
-from ..words import BOUNDARY, normalise
+from ..words import normalise
 
 _RELATIONS = {
     "nsubj": relation.SUBJECT,
@@ -121,21 +122,25 @@ def read_treebank(path: Path) -> Iterator[Annotated]:
         )
 
 
-def join(sentences: Iterable[Annotated]) -> Trees:
-    rows = {"": BOUNDARY}
-    sequence, tags, names = [BOUNDARY], [0], [0]
+def _shifted(edges: Edges, offset: int) -> Edges:
+    return {(offset + verb, offset + noun): related for (verb, noun), related in edges.items()}
+
+
+def join(annotated: Iterable[Annotated]) -> Trees:
+    sentences = list(annotated)
     numbers = {tag: number for number, tag in enumerate(PENN_TAGS)}
-    joined: tuple[Edges, Edges, Edges] = {}, {}, {}
+    tags, names = [0], [0]
+    stated: Edges = {}
+    shared: Edges = {}
+    implied: Edges = {}
     for sentence in sentences:
-        offset = len(sequence) - 1
-        sequence += [*(rows.setdefault(word, len(rows)) for word in sentence.words), BOUNDARY]
+        offset = len(tags) - 1
         tags += [*(numbers.get(tag, 0) for tag in sentence.tags), 0]
         names += [*(offset + name for name in sentence.names), 0]
-        for all_edges, edges in zip(
-            joined, (sentence.stated, sentence.shared, sentence.implied), strict=True
-        ):
-            for (verb, argument), related in edges.items():
-                all_edges[offset + verb, offset + argument] = related
+        stated |= _shifted(sentence.stated, offset)
+        shared |= _shifted(sentence.shared, offset)
+        implied |= _shifted(sentence.implied, offset)
+    words, sequence = as_sequence(sentence.words for sentence in sentences)
     return Trees(
-        normalise(rows), np.array(sequence, np.int32), np.array(tags, np.uint8), names, *joined
+        normalise(words), sequence, np.array(tags, np.uint8), names, stated, shared, implied
     )

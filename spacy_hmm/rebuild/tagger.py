@@ -14,7 +14,9 @@ from ..hmm.discriminative import Discriminative, Schedule
 from ..hmm.labels import Label, TaggedText
 from ..hmm.tagging import TagModel
 from ..hmm.weights import Pruning
-from ..words import BOUNDARY, normalise
+from ..ngram.building import as_sequence
+from ..words import normalise
+from .inputs import PRETRAINED, Inputs
 from .tagger_classes import word_classes
 from .tagger_noise import Tagged, with_noise
 from .tagger_text import plain_sentences
@@ -53,16 +55,12 @@ def _words(sentences: Iterable[Tagged]) -> list[list[str]]:
     return [[word for word, _ in sentence] for sentence in sentences]
 
 
-def _text(sentences: Iterable[Tagged]) -> TaggedText:
-    rows, numbers = {"": BOUNDARY}, {Label(): 0}
-    sequence, annotated = [BOUNDARY], [0]
+def _text(sentences: list[Tagged]) -> TaggedText:
+    numbers, annotated = {Label(): 0}, [0]
     for sentence in sentences:
-        for word, label in [*sentence, ("", Label())]:
-            sequence.append(rows.setdefault(word, len(rows)))
-            annotated.append(numbers.setdefault(label, len(numbers)))
-    return TaggedText(
-        list(rows), np.array(sequence, np.int32), list(numbers), np.array(annotated, np.int32)
-    )
+        annotated += [*(numbers.setdefault(label, len(numbers)) for _, label in sentence), 0]
+    words, sequence = as_sequence(_words(sentences))
+    return TaggedText(list(words), sequence, list(numbers), np.array(annotated, np.int32))
 
 
 def distil(gold: list[Tagged], taught: list[Tagged], vectors: Vocab) -> TagModel:
@@ -74,14 +72,15 @@ def distil(gold: list[Tagged], taught: list[Tagged], vectors: Vocab) -> TagModel
     return Discriminative(epochs=4).fit(mostly_gold, _LAST_STAGE, tagger)
 
 
-def build_tagger(*, train: Path, held_out: Iterable[Path], corpus: Path, masc: Path) -> TagModel:
-    """Sentences of the `held_out` treebank files are only read to keep them out of the text."""
-    gold, pretrained = _read(train), spacy.load("en_core_web_lg", enable=["tok2vec", "tagger"])
+def build_tagger(inputs: Inputs) -> TagModel:
+    gold = _read(inputs.treebank("train"))
+    pretrained = spacy.load(PRETRAINED, enable=["tok2vec", "tagger"])
     labels = sorted({label for sentence in gold for _, label in sentence})
     numbers = {label: number for number, label in enumerate(labels)}
     answers = [[numbers[label] for _, label in sentence] for sentence in gold]
     teacher = Teacher(pretrained, _words(gold), answers)
-    plain = plain_sentences(corpus, masc, _words(s for path in held_out for s in _read(path)))
+    held_out = _words(sentence for path in inputs.held_out_treebanks() for sentence in _read(path))
+    plain = plain_sentences(inputs, held_out)
     random.Random(0).shuffle(plain)
     taught = [
         [(word, labels[number]) for word, number in zip(words, row, strict=True)]

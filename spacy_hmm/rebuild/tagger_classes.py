@@ -12,6 +12,7 @@ from ..hashing import MISSING, KeyIndex
 from ..hmm.features import WordClasses, spelling_attributes, word_keys
 from ..hmm.labels import TaggedText, label_set, likeliest_labels
 from ..hmm.support import tag_classes
+from .vectors import unit_rows
 
 _MOST_WORDS = 110_000
 _CLUSTERS = (200, 1000)
@@ -25,7 +26,7 @@ def _common_words(vocab: Vocab) -> tuple[list[str], NDArray[np.float32]]:
         word = vocab.strings[key]
         if word.replace("-", "").isalpha() and len(rows) < _MOST_WORDS:
             rows.setdefault(word.lower(), row)
-    unit = vocab.vectors.data / np.linalg.norm(vocab.vectors.data, axis=1, keepdims=True).clip(1e-6)
+    unit = unit_rows(vocab.vectors.data)
     commonest, own = np.array([*rows.values()]), vocab.vectors.find(keys=list(rows))
     return list(rows), np.hstack([unit[commonest], unit[np.where(own < 0, commonest, own)]])
 
@@ -53,6 +54,7 @@ def _predicted_tags(vectors: NDArray[np.float32], counts: NDArray[Any]) -> NDArr
 
 
 def word_classes(text: TaggedText, vocab: Vocab) -> WordClasses:
+    """For each word: the tags that the text gives it, those its vector suggests, two clusters."""
     labels = label_set(text)
     likeliest = likeliest_labels(text, labels)
     seen = tag_classes(text, labels, likeliest, None)

@@ -10,6 +10,7 @@ import spacy
 from ..pipeline.batch import read_words
 from ..text import read_lines
 from ..words import BOUNDARY
+from .inputs import Inputs
 
 # Words to take from each file of the corpus, evenly spread.
 _WORDS = {
@@ -27,6 +28,7 @@ _WORDS = {
     "recipes": 40_000,
 }
 _LONGEST_SENTENCE = 80
+# MASC is tokenised. These spaces are closed again, so that spaCy's tokenizer decides.
 _SPLIT_OFF = re.compile(r" (?=(?:n['’]t|['’](?:s|m|d|re|ve|ll))\b)|(?<=\w-) ", re.IGNORECASE)
 
 
@@ -36,9 +38,9 @@ def _sample(path: Path, words: int) -> list[str]:
     return [lines[int(i)] for i in np.arange(0, len(lines), 1 / share)]
 
 
-def _masc_text(folder: Path) -> Iterator[str]:
+def _masc_text(paths: list[Path]) -> Iterator[str]:
     """MASC without its tags, which follow other conventions. It adds mail, blogs, talk and news."""
-    for path in sorted(folder.glob("*/*.txt")):
+    for path in paths:
         for line in path.read_text("utf-8", "replace").splitlines():
             yield _SPLIT_OFF.sub("", " ".join(item.rpartition("_")[0] for item in line.split()))
 
@@ -50,12 +52,12 @@ def _sentences(lines: Iterable[str]) -> Iterator[list[str]]:
             yield batch.rows[0][rows[1:]].tolist()
 
 
-def plain_sentences(corpus: Path, masc: Path, held_out: Iterable[list[str]]) -> list[list[str]]:
+def plain_sentences(inputs: Inputs, held_out: Iterable[list[str]]) -> list[list[str]]:
     """Different sentences, none of which is in `held_out`: MASC and EWT both draw on Enron mail."""
-    sources = [_sample(corpus / f"{name}.txt.xz", words) for name, words in _WORDS.items()]
+    sources = [_sample(inputs.corpus(name), words) for name, words in _WORDS.items()]
     sentences = {
         "".join(words): words
-        for lines in [_masc_text(masc), *sources]
+        for lines in [_masc_text(inputs.masc_texts()), *sources]
         for words in _sentences(lines)
     }
     for words in held_out:

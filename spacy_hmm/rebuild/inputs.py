@@ -1,0 +1,66 @@
+"""Where the public data lies, and whether all that a part needs is there."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+PARTS = ("tagger", "roles", "checker")
+# The spaCy pipeline that gives word vectors, and labels plain text to learn from.
+PRETRAINED = "en_core_web_lg"
+CORPUS_NAMES = (
+    *("coco-captions", "commonvoice", "enwiki-01", "fiction-01", "fiction-02", "genericskb"),
+    *("gsm8k-questions", "recipes", "simplewiki", "storybooks", "tatoeba", "wordnet-examples"),
+)
+
+_INSTALLERS = {
+    **dict.fromkeys(("torch", "scipy", "conllu"), 'pip install -e ".[rebuild]"'),
+    PRETRAINED: f"python -m spacy download {PRETRAINED}",
+}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    data: Path  # holds treebanks/, corpus/ and plausibility/
+    masc: Path
+    wordnet: Path
+
+    def treebank(self, split: str) -> Path:
+        return self.data / "treebanks" / "en_ewt" / f"{split}.conllu.xz"
+
+    def held_out_treebanks(self) -> list[Path]:
+        return [self.treebank("dev"), *sorted(self.data.glob("treebanks/en_*/test.conllu.xz"))]
+
+    def corpus(self, name: str) -> Path:
+        return self.data / "corpus" / f"{name}.txt.xz"
+
+    def masc_texts(self) -> list[Path]:
+        return sorted(self.masc.glob("*/*.txt"))
+
+    def comve_train(self) -> Path:
+        return self.data / "plausibility" / "comve.train.pairs.jsonl"
+
+    def missing(self, parts: Collection[str]) -> Iterator[str]:
+        """A remedy for each lack. A rebuild would meet some of them only after half an hour."""
+        files = [self.treebank("train"), self.treebank("dev"), *map(self.corpus, CORPUS_NAMES)]
+        if "checker" in parts:
+            files.append(self.comve_train())
+        for path in files:
+            if not path.is_file():
+                yield f"{path} does not exist. See docs/rebuilding.md for the data folder."
+        if "tagger" in parts and not self.masc_texts():
+            yield f"{self.masc} holds no MASC texts. Give the unzipped masc_tagged as --masc."
+        if "checker" in parts:
+            for name, package in ("data.noun", "base"), ("index.sense", "sense-index"):
+                if not (self.wordnet / name).is_file():
+                    yield (
+                        f"{self.wordnet} lacks {name}. Give WordNet 3.0's folder as --wordnet, "
+                        f"or install Debian's wordnet-{package}."
+                    )
+
+
+def missing_modules() -> Iterator[str]:
+    """A remedy for each module that a rebuild needs and that is not installed."""
+    for module, command in _INSTALLERS.items():
+        if not find_spec(module):
+            yield f"{module} is not installed. Run: {command}"
