@@ -9,12 +9,15 @@ import argparse
 import json
 import random
 import sys
+from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import spacy
+from models import both_components
+from report import Target, at_most, judged, print_row
 
 from spacy_hmm.corpora.treebanks import read_treebank
 from spacy_hmm.pipeline.checker_scores import area_under_curve
@@ -24,37 +27,35 @@ OWN_PAIRS = Path(__file__).parent / "data" / "model_labelled.pairs.jsonl"
 LONG = 8
 PARAGRAPH = 5
 RESAMPLES = 1000
+# Eventsadapt's raters found some swapped sentences sensible, and those are left out.
+SENSIBLE_RATING = 4
 
 
 class Row(NamedTuple):
-    """`items` has one row for each independent item, and `statistic` turns them into a figure."""
+    """`items` has one row for each independent item, and `statistic` turns them into a share."""
 
     name: str
     items: np.ndarray
-    target: float
-    floor: float  # what CI requires
-    at_most: bool = False
-    statistic: object = np.mean
+    target: Target
+    floor: float | None = None  # what CI requires, if that is less than the target
+    statistic: Callable[[np.ndarray], float] = np.mean
 
-    def figure(self):
-        return self.statistic(self.items)
+    def percent(self):
+        return 100 * self.statistic(self.items)
 
-    def reaches(self, bound):
-        return self.figure() <= bound if self.at_most else self.figure() >= bound
+    def required(self):
+        return Target(self.floor) if self.floor else self.target
 
     def interval(self):
-        draws = np.random.default_rng(0).integers(
-            len(self.items), size=(RESAMPLES, len(self.items))
-        )
-        return np.quantile([self.statistic(self.items[draw]) for draw in draws], [0.025, 0.975])
+        count = len(self.items)
+        draws = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+        shares = [self.statistic(self.items[draw]) for draw in draws]
+        return 100 * np.quantile(shares, [0.025, 0.975])
 
 
 class Checker:
     def __init__(self, model):
-        self.nlp = spacy.load(model) if model else spacy.blank("en")
-        if not model:
-            self.nlp.add_pipe("hmm_tagger")
-            self.nlp.add_pipe("semantic_checker")
+        self.nlp = spacy.load(model) if model else both_components()
         self.threshold = self.nlp.get_pipe("semantic_checker").threshold
 
     def alone(self, texts):
@@ -69,6 +70,10 @@ class Checker:
                 span = doc.char_span(end - 1 - len(text), end - 1, alignment_mode="expand")
                 scores.append(span._.plausibility)
         return np.array(scores)
+
+    def settings(self):
+        """Both ways of scoring, by what each adds to a row's name."""
+        return {"": self.alone, ", in paragraphs": self.in_paragraphs}.items()
 
     def pair_scores(self, pairs, score=None):
         """[pair, 2] the good sentence's score and the bad one's."""
@@ -106,13 +111,13 @@ def real_text_rows(checker, treebanks):
         docs = read_treebank(treebanks / name / "test.conllu.xz", checker.nlp.vocab)
         texts = [doc.text.strip() for doc in docs]
         is_long = np.array([word_count(text) >= LONG for text in texts])
-        for where, score in (("", checker.alone), (", in paragraphs", checker.in_paragraphs)):
+        for where, score in checker.settings():
             flagged = score(texts) < checker.threshold
-            yield Row(f"{name} flagged{where}", flagged, 0.05, 0.05, at_most=True)
+            yield Row(f"{name} flagged{where}", flagged, at_most(5))
             long = f"{name} flagged, {LONG} words or more{where}"
-            yield Row(long, flagged[is_long], 0.05, 0.05, at_most=True)
+            yield Row(long, flagged[is_long], at_most(5))
         salad = [shuffle(text, generator) for text in texts if word_count(text) >= LONG]
-        yield Row(f"{name} shuffled, flagged", checker.alone(salad) < checker.threshold, 0.9, 0.9)
+        yield Row(f"{name} shuffled, flagged", checker.alone(salad) < checker.threshold, Target(90))
 
 
 def event_rows(checker, folder):
@@ -120,45 +125,60 @@ def event_rows(checker, folder):
         pairs = [
             pair
             for pair in read_items(folder / "eventsadapt.pairs.jsonl")
-            if pair["kind"] == kind and pair["bad_rating"] < 4
+            if pair["kind"] == kind and pair["bad_rating"] < SENSIBLE_RATING
         ]
-        for where, score in (("", checker.alone), (", in paragraphs", checker.in_paragraphs)):
+        for where, score in checker.settings():
             singles = checker.singles(checker.pair_scores(pairs, score))
-            yield Row(f"eventsadapt {kind}, single{where}", singles, 0.9, 0.9)
-        yield Row(f"eventsadapt {kind}, pairs", rankings(checker.pair_scores(pairs)), 0.97, 0.92)
+            yield Row(f"eventsadapt {kind}, single{where}", singles, Target(90))
+        yield Row(
+            f"eventsadapt {kind}, pairs", rankings(checker.pair_scores(pairs)), Target(97), floor=92
+        )
 
 
 def other_rows(checker, folder):
     scores = checker.pair_scores(read_items(folder / "psych_semantic.pairs.jsonl"))
-    yield Row("psych_semantic, single", checker.singles(scores), 0.78, 0.75)
-    yield Row("psych_semantic, pairs", rankings(scores), 0.92, 0.92)
-    for name, target, floor in (
-        ("blimp_animacy", 0.88, 0.85),
-        ("dtfit", 0.8, 0.8),
-        ("comve.dev", 0.7, 0.7),
-    ):
+    yield Row("psych_semantic, single", checker.singles(scores), Target(78), floor=75)
+    yield Row("psych_semantic, pairs", rankings(scores), Target(92))
+    for name, target, floor in ("blimp_animacy", 88, 85), ("dtfit", 80, 80), ("comve.dev", 70, 70):
         scores = checker.pair_scores(read_items(folder / f"{name}.pairs.jsonl"))
-        yield Row(f"{name}, pairs", rankings(scores), target, floor)
+        yield Row(f"{name}, pairs", rankings(scores), Target(target), floor)
     for name in ("pep3k", "20q"):
         items = read_items(folder / f"{name}.dev.labelled.jsonl")
         scores = checker.alone([item["text"] for item in items])
         labelled = np.column_stack([[item["label"] for item in items], scores])
         yield Row(
-            f"{name}, AUC", labelled, 0.7, 0.7, statistic=lambda rows: area_under_curve(*rows.T)
+            f"{name}, AUC", labelled, Target(70), statistic=lambda rows: area_under_curve(*rows.T)
         )
 
 
 def own_rows(checker):
     pairs = read_items(OWN_PAIRS)
-    yield Row("model-labelled, single", checker.singles(checker.pair_scores(pairs)), 0.88, 0.88)
+    yield Row("model-labelled, single", checker.singles(checker.pair_scores(pairs)), Target(88))
     on_fault = [
         any(span.text in pair["faults"] for span in doc.spans["implausible"])
         for pair, doc in zip(pairs, checker.nlp.pipe(pair["bad"] for pair in pairs), strict=True)
         if not doc._.is_plausible
     ]
     yield Row(
-        "model-labelled, caught with a span on the word at fault", np.array(on_fault), 0.9, 0.9
+        "model-labelled, caught with a span on the word at fault", np.array(on_fault), Target(90)
     )
+
+
+def reaches_floors(rows):
+    missed = [row for row in rows if row.required().verdict(row.percent()) == "no"]
+    for row in missed:
+        print(f"{row.name}: {row.percent():.1f}% misses its floor of {row.required().bound}%")
+    print(f"{len(rows) - len(missed)} of {len(rows)} checker figures reach their floors")
+    return not missed
+
+
+def print_table(rows):
+    print("| Measure | Items | Result, % | 95% interval | Target | Met |")
+    print("|---|--:|--:|--:|--:|---|")
+    for row in rows:
+        percent, (low, high) = row.percent(), row.interval()
+        figures = str(len(row.items)), f"{percent:.1f}", f"{low:.1f} to {high:.1f}"
+        print_row([row.name, *figures, *judged(percent, row.target)])
 
 
 def main():
@@ -177,21 +197,8 @@ def main():
     rows += own_rows(checker)
 
     if arguments.floors:
-        failed = [row for row in rows if not row.reaches(row.floor)]
-        for row in failed:
-            print(f"{row.name}: {row.figure():.1%} misses its floor of {row.floor:.0%}")
-        print(f"{len(rows) - len(failed)} of {len(rows)} checker figures reach their floors")
-        sys.exit(bool(failed))
-    print(
-        "| Measure | Items | Result, % | 95% interval | Target | Met |\n|---|--:|--:|--:|--:|---|"
-    )
-    for row in rows:
-        low, high = 100 * row.interval()
-        target = f"{'≤' if row.at_most else '≥'} {100 * row.target:.0f}"
-        print(
-            f"| {row.name} | {len(row.items)} | {100 * row.figure():.1f} | {low:.1f} to {high:.1f} "
-            f"| {target} | {'yes' if row.reaches(row.target) else 'no'} |"
-        )
+        sys.exit(not reaches_floors(rows))
+    print_table(rows)
 
 
 if __name__ == "__main__":

@@ -5,14 +5,16 @@
 Both components run, with the bundled tables. Needs psutil.
 """
 
-import time
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import psutil
-import spacy
+from models import both_components
+from report import print_row
 from spacy.attrs import LANG
 from spacy.tokens import Doc
+from timing import timed
 
 CLAUSE = "the old farmer sold a horse to Zorp and his dog watched them leave while"
 WORDS_IN_A_ZONE = 10_000
@@ -22,16 +24,14 @@ def long_docs(nlp):
     print("| Tokens | CPU seconds | Peak MB allocated |\n|--:|--:|--:|")
     words = nlp(CLAUSE).to_array("ORTH")
     for length in 10_000, 100_000, 1_000_000:
-        timed = Doc(nlp.vocab, np.resize(words, length).tolist())
-        traced = timed.copy()
-        start = time.process_time()
-        nlp(timed)
-        seconds = time.process_time() - start
+        doc = Doc(nlp.vocab, np.resize(words, length).tolist())
+        traced = doc.copy()  # for a run of its own, since tracing slows it
+        _, seconds = timed(partial(nlp, doc))
         tracemalloc.start()
         nlp(traced)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        print(f"| {length:,} | {seconds:.3f} | {peak / 1e6:.0f} |", flush=True)
+        print_row([f"{length:,}", f"{seconds:.3f}", f"{peak / 1e6:.0f}"])
 
 
 def distinct_words(nlp):
@@ -43,13 +43,11 @@ def distinct_words(nlp):
         with nlp.memory_zone():
             nlp(Doc(nlp.vocab, words))
         if end in (10_000, 100_000, 1_000_000, 2_000_000, 5_000_000, 10_000_000):
-            print(f"| {end:,} | {psutil.Process().memory_info().rss / 1e6:.0f} |", flush=True)
+            print_row([f"{end:,}", f"{psutil.Process().memory_info().rss / 1e6:.0f}"])
 
 
 if __name__ == "__main__":
-    nlp = spacy.blank("en")
-    nlp.add_pipe("hmm_tagger")
-    nlp.add_pipe("semantic_checker")
+    nlp = both_components()
     distinct_words(nlp)
     print()
     long_docs(nlp)

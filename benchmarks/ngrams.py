@@ -15,15 +15,17 @@ import subprocess
 import sys
 import tempfile
 import time
-import timeit
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import kenlm
 import numpy as np
 import psutil
+from report import print_row
+from timing import best_seconds, repeating, timed
 
 from spacy_hmm import NgramModel
 from spacy_hmm.ngram.fields import WORD_END_BYTE, Fields, encode, join_words, select_words
@@ -91,7 +93,7 @@ def agree(arguments: argparse.Namespace, scratch: Path) -> None:
             )
         table = np.array(scores)
         gaps = [*gaps, *abs(table[:, 1:] - table[:, :1]).max(axis=0)]
-        print(f"| {order} | {len(found):,} |", *(f"{gap:.0e} |" for gap in gaps))
+        print_row([str(order), f"{len(found):,}", *(f"{gap:.0e}" for gap in gaps)])
 
 
 def build(arguments: argparse.Namespace, scratch: Path) -> None:
@@ -104,11 +106,11 @@ def build(arguments: argparse.Namespace, scratch: Path) -> None:
         "to_arpa": measure(sys.executable, "-c", TO_ARPA, tables, arpa),
     }
     for name, cost in costs.items():
-        print(f"| {name} | {cost.cpu:.1f} s | {cost.peak:,.0f} MB |")
+        print_row([name, f"{cost.cpu:.1f} s", f"{cost.peak:,.0f} MB"])
     for verify in True, False:
-        started = time.process_time()
-        ngrams = sum(NgramModel.from_disk(tables, verify=verify).sizes)
-        print(f"Opening with verify={verify}: {time.process_time() - started:.2f} s")
+        model, seconds = timed(partial(NgramModel.from_disk, tables, verify=verify))
+        print(f"Opening with verify={verify}: {seconds:.2f} s")
+    ngrams = sum(model.sizes)
     print(f"{ngrams:,} n-grams. Bytes each: ours {size_of(tables) / ngrams:.1f},", end=" ")
     print(f"KenLM's {binary.stat().st_size / ngrams:.1f}")
 
@@ -125,9 +127,9 @@ def score(arguments: argparse.Namespace, scratch: Path) -> None:
         "score_sequence": lambda: [model.score_sequence(ids).log10.sum() for ids in batches],
         "KenLM's score": lambda: [theirs.score(line) for line in lines],
     }
-    for name, run in runs.items():
-        seconds = min(timeit.repeat(run, number=1, repeat=9, timer=time.process_time))
-        print(f"| {name} | {seconds / len(rows) * 1e9:.0f} ns a token |")
+    best = best_seconds([repeating(run) for run in runs.values()], repeats=9)[:, 0]
+    for name, seconds in zip(runs, best, strict=True):
+        print_row([name, f"{seconds / len(rows) * 1e9:.0f} ns a token"])
 
 
 def write_zipf(path: Path, millions: int) -> None:
@@ -153,7 +155,8 @@ def scale(arguments: argparse.Namespace, scratch: Path) -> None:
         cost = measure(*BUILD, text, "-o", scratch / "tables", "--memory", "1G")
         ngrams = sum(NgramModel.from_disk(scratch / "tables", verify=False).sizes)
         each, above = (cost.cpu - idle.cpu) / millions * 1000, cost.peak - idle.peak
-        print(f"| {millions}M | {ngrams:,} | {cost.cpu:.0f} s | {each:.0f} ns | {above:.0f} MB |")
+        costs = f"{cost.cpu:.0f} s", f"{each:.0f} ns", f"{above:.0f} MB"
+        print_row([f"{millions}M", f"{ngrams:,}", *costs])
 
 
 def main() -> None:

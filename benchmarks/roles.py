@@ -4,11 +4,12 @@ python benchmarks/roles.py TREEBANKS/en_ewt/test.conllu.xz
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
 import spacy
+from report import print_row
+from timing import best_seconds, repeating
 
 from spacy_hmm.pipeline.checker_corpus import tagger_before
 from spacy_hmm.plausibility import roles_relations as relation
@@ -68,12 +69,8 @@ def figures(found, trees, relations):
 
 def nanoseconds_per_token(finder, trees):
     classes = finder.describe(trees.words)
-    times = []
-    for _ in range(20):
-        start = time.process_time()
-        finder.find(trees.sequence, trees.tags, *classes)
-        times.append(time.process_time() - start)
-    return min(times) * 1e9 / np.count_nonzero(trees.sequence)
+    find = repeating(lambda: finder.find(trees.sequence, trees.tags, *classes))
+    return best_seconds([find], repeats=1, passes=20).min() * 1e9 / np.count_nonzero(trees.sequence)
 
 
 def main():
@@ -87,7 +84,7 @@ def main():
         found = found_edges(finder, trees, tags)
         for name, relations in ROWS.items():
             cells = [f"{100 * figure:.1f}" for figure in figures(found, trees, relations)]
-            print("|", " | ".join([source, name, *cells]), "|")
+            print_row([source, name, *cells])
     print(f"\n{nanoseconds_per_token(finder, trees):.0f} ns a token")
 
 
