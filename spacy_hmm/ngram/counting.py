@@ -8,12 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..text import Progress
-from ..words import BOUNDARY, normalise
+from ..words import BOUNDARY
 from .exact import BOUNDARY_KEY, trigram_hashes, word_keys
 from .fields import encode, hash_joined, hash_words, join_words, select_words
 from .runs import Run, Runs, merge
 from .sorting import Block, figures, sort_and_sum, sum_sorted, whole_contexts
-from .vocabulary import END_MARK, START_MARK, UNKNOWN, UNKNOWN_MARK, GrowingVocabulary
+from .vocabulary import (
+    END_MARK,
+    START_MARK,
+    UNKNOWN,
+    UNKNOWN_MARK,
+    GrowingVocabulary,
+    join_as_stored,
+)
 
 MARKS = {START_MARK: BOUNDARY, END_MARK: BOUNDARY, UNKNOWN_MARK: UNKNOWN}
 
@@ -46,7 +53,7 @@ def sort_words(
     words: Sequence[str], marks: Mapping[str, int], *, lowercase: bool
 ) -> tuple[ShardWords, NDArray[np.uint32]]:
     """The distinct words of a list that starts with the empty word, and the id of each."""
-    joined = join_words(normalise(words)).lower() if lowercase else join_words(words)
+    joined = join_as_stored(words, lowercase=lowercase)
     hashes = hash_joined(joined)
     spellings = map(str.lower, marks) if lowercase else marks
     for mark, reserved in zip(hash_words(spellings), marks.values(), strict=True):

@@ -45,6 +45,11 @@ def search(hashes: NDArray[np.uint64], queries: NDArray[np.uint64]) -> NDArray[n
     return rows
 
 
+def join_as_stored(words: Sequence[str], *, lowercase: bool) -> str:
+    """As `join_words`. Tables in lower case also hold their words normalised."""
+    return join_words(normalise(words)).lower() if lowercase else join_words(words)
+
+
 def _searcher(hashes: NDArray[np.uint64]) -> Search:
     """A hash table is quicker, but each process would build its own, however large."""
     return partial(search, hashes) if len(hashes) > _MOST_INDEXED_WORDS else KeyIndex(hashes).rows
@@ -117,7 +122,7 @@ class Vocabulary:
 
     def ids_as_written(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Ids of words that are treated only as the training text was."""
-        joined = join_words(normalise(words)).lower() if self.lowercased else join_words(words)
+        joined = join_as_stored(words, lowercase=self.lowercased)
         return _or_unknown(self._search(hash_joined(joined)))
 
     def ids(self, words: Sequence[str]) -> NDArray[np.int32]:

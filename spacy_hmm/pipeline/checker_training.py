@@ -25,7 +25,7 @@ from ..ngram.building import from_sequences
 from ..ngram.model import NgramModel
 from ..plausibility import training
 from ..plausibility.judge import Judge
-from ..plausibility.training import TaggedText
+from ..plausibility.training import PennText
 from ..words import BOUNDARY
 from .checker_corpus import Tagger, items_of, read_corpus, tagger_before, words_of
 from .checker_scores import LABEL
@@ -92,8 +92,8 @@ class Trainer:
     def _tagger(self) -> Tagger | None:
         return tagger_before(self.nlp, self.name) if self.method == "full" else None
 
-    def _tagged(self, words: list[str], sequence: NDArray[np.int32]) -> TaggedText:
-        return TaggedText(words, sequence, self._tagger(words, sequence) if self._tagger else None)
+    def _tagged(self, words: list[str], sequence: NDArray[np.int32]) -> PennText:
+        return PennText(words, sequence, self._tagger(words, sequence) if self._tagger else None)
 
     def learn(self, corpus: Any, base: Judge | None, ngrams: Any, order: int | None) -> Judge:
         """Add the corpus to the base. Given `ngrams` take the place of the n-grams of both."""
@@ -116,7 +116,7 @@ class Trainer:
                 # The base's calibration rests on far more text than a sample of the corpus.
                 return base.with_parts(ngrams=model.stored)
             for words, sequence in shards:
-                return training.learn_order(model, TaggedText(words, sequence, None))
+                return training.learn_order(model, PennText(words, sequence, None))
             return Judge.from_ngrams(model)
 
     def _count(
@@ -168,5 +168,5 @@ class Trainer:
         positions = np.append(kept, True)[np.cumsum(is_boundary) - 1]
         tags = None if text.tags is None else text.tags[positions]
         return training.recalibrate(
-            judge, TaggedText(words, sequence[positions], tags), labels[docs[kept]]
+            judge, PennText(words, sequence[positions], tags), labels[docs[kept]]
         )

@@ -32,14 +32,14 @@ _SLOPES = (0.05, 20.0)
 _LARGEST_OFFSET = 100.0
 
 
-class TaggedText(NamedTuple):
+class PennText(NamedTuple):
     words: list[str]  # [row] normalised; row 0 is ""
     sequence: NDArray[np.int32]  # [position] the word's row, or BOUNDARY
     tags: NDArray[np.uint8] | None  # [position] indices into PENN_TAGS
 
 
 def count_pairs(
-    counter: PairCounter, lexicon: Lexicon, roles: RoleFinder, text: TaggedText, weight: float
+    counter: PairCounter, lexicon: Lexicon, roles: RoleFinder, text: PennText, weight: float
 ) -> None:
     """Count the text's links, each by how sure it is."""
     if text.tags is None:
@@ -50,7 +50,7 @@ def count_pairs(
     counter.add(pairs, weight * links.sureness)
 
 
-def learn(base: Judge | None, ngrams: NgramModel, batches: Iterable[TaggedText]) -> Judge:
+def learn(base: Judge | None, ngrams: NgramModel, batches: Iterable[PennText]) -> Judge:
     """A judge for the "full" method, which has counted who does what to what in English text.
 
     Starting afresh drops all that the bundled tables learned of which words go together. Their
@@ -76,13 +76,13 @@ def shuffled(sequence: NDArray[np.int32], random: np.random.Generator) -> NDArra
     ]
 
 
-def odds_by_cause(judge: Judge, text: TaggedText) -> NDArray[np.float64]:
+def odds_by_cause(judge: Judge, text: PennText) -> NDArray[np.float64]:
     """Each sentence's odds of being nonsense [sentence, cause], before calibration."""
     rows = judge.describe(text.words, tagged=text.tags is not None)
     return judge.hear(text.sequence, rows, text.tags).weighing.odds[:, :LINK_SCALE]
 
 
-def log_odds(judge: Judge, text: TaggedText) -> NDArray[np.float64]:
+def log_odds(judge: Judge, text: PennText) -> NDArray[np.float64]:
     return np.asarray(np.log(odds_by_cause(judge, text).sum(axis=1)))
 
 
@@ -130,7 +130,7 @@ def calibrate_on_real_text(
     return scales.with_terms({OFFSET: min(scales.terms[OFFSET], -scales.terms[SLOPE] * strictest)})
 
 
-def learn_order(ngrams: NgramModel, sample: TaggedText) -> Judge:
+def learn_order(ngrams: NgramModel, sample: PennText) -> Judge:
     """A judge for the "ngram" method, calibrated on a sample of the model's training text.
 
     A model flatters the text that it has seen. So a stand-in is built from most of the sample, and
@@ -148,7 +148,7 @@ def learn_order(ngrams: NgramModel, sample: TaggedText) -> Judge:
             [(sample.words, seen)], order=ngrams.order, lowercase=ngrams.vocabulary.lowercased
         )
     )
-    real = TaggedText(sample.words, unseen, None)
+    real = PennText(sample.words, unseen, None)
     # In a language with many forms of each word, unknown words are normal.
     scales = judge.untagged_scales
     spelling = np.log(np.quantile(odds_by_cause(stand_in, real)[:, SPELLING], 0.99))
@@ -163,7 +163,7 @@ def learn_order(ngrams: NgramModel, sample: TaggedText) -> Judge:
     return judge.with_parts(untagged_scales=scales.stored)
 
 
-def recalibrate(judge: Judge, text: TaggedText, labels: NDArray[np.bool_]) -> Judge:
+def recalibrate(judge: Judge, text: PennText, labels: NDArray[np.bool_]) -> Judge:
     """Refit the probability to sentences that are labelled True where they make sense.
 
     With tags this calibrates the "full" method, and without them "ngram".

@@ -13,7 +13,7 @@ from ..plausibility.preferences import CLUE_COUNT, CONTEXT_COUNT, HIDDEN_WIDTH, 
 from ..plausibility.roles import PENN_TAGS, RoleFinder
 from ..plausibility.scales import GAIN_BINS, Scales
 from ..plausibility.tallies import PairCounter, Tallies
-from ..plausibility.training import OWN_PAIR_WEIGHT, TaggedText, count_pairs
+from ..plausibility.training import OWN_PAIR_WEIGHT, PennText, count_pairs
 from .checker_calibration import calibrate, calibrate_untagged
 from .checker_habits import learn_habits
 from .checker_lexicon import draft_lexicon
@@ -30,7 +30,7 @@ _NOVICE_SHARE = 0.002
 
 
 def count_texts(
-    texts: list[TaggedText], lexicon: Lexicon, roles: RoleFinder, weight: float = 1
+    texts: list[PennText], lexicon: Lexicon, roles: RoleFinder, weight: float = 1
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     counter = PairCounter()
     for text in texts:

@@ -8,7 +8,7 @@ from ..plausibility.judge import Judge
 from ..plausibility.scales import FRAGMENT_POWER, ORDER, ORDER_BIAS
 from ..plausibility.training import (
     FALSE_ALARMS,
-    TaggedText,
+    PennText,
     calibrate_on_real_text,
     log_odds,
     odds_by_cause,
@@ -29,7 +29,7 @@ def _strictest(evidence: NDArray[np.float64], is_long: NDArray[np.bool_]) -> flo
     return max(float(np.quantile(each, 1 - FALSE_ALARMS)) for each in (evidence, evidence[is_long]))
 
 
-def calibrate(judge: Judge, tagger: TagModel, text: TaggedText) -> Judge:
+def calibrate(judge: Judge, tagger: TagModel, text: PennText) -> Judge:
     """Set the probability of the "full" method, on real text against spoiled copies.
 
     Word order gets just as much weight as it needs, which leaves most false alarms to the links.
@@ -57,14 +57,14 @@ def calibrate(judge: Judge, tagger: TagModel, text: TaggedText) -> Judge:
     return judge.with_parts(tagged_scales=scales.stored)
 
 
-def calibrate_untagged(judge: Judge, text: TaggedText) -> Judge:
+def calibrate_untagged(judge: Judge, text: PennText) -> Judge:
     """Set the probability of the "ngram" method, on real text against shuffled copies."""
     scales = judge.untagged_scales.with_terms(_UNTAGGED_TERMS)
     judge = judge.with_parts(untagged_scales=scales.stored)
     is_long = lengths(text.sequence) > _LONG
     mixed = salad(text, is_long, np.random.default_rng(0))
     real, shuffled = (
-        log_odds(judge, TaggedText(text.words, each, None)) for each in (text.sequence, mixed)
+        log_odds(judge, PennText(text.words, each, None)) for each in (text.sequence, mixed)
     )
     scales = calibrate_on_real_text(scales, real[is_long], shuffled, _strictest(real, is_long))
     return judge.with_parts(untagged_scales=scales.stored)

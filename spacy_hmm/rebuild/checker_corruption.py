@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..plausibility.judge import Judge
 from ..plausibility.lexicon import HABITS, UNIT, Lexicon
 from ..plausibility.roles import PENN_TAGS, Flag, Role
-from ..plausibility.training import TaggedText
+from ..plausibility.training import PennText
 from ..words import BOUNDARY
 from .checker_text import hear, lengths, select
 
@@ -42,7 +42,7 @@ class Spoiled(NamedTuple):
 
 
 def salad(
-    text: TaggedText, chosen: NDArray[np.bool_], random: np.random.Generator
+    text: PennText, chosen: NDArray[np.bool_], random: np.random.Generator
 ) -> NDArray[np.int32]:
     """The chosen sentences, shuffled. Most marks cling to their words, as if split at spaces."""
     words, sequence = text.words, select(text.sequence, chosen)
@@ -59,7 +59,7 @@ def salad(
 
 
 def bare_clauses(
-    judge: Judge, text: TaggedText, random: np.random.Generator, *, recast: bool
+    judge: Judge, text: PennText, random: np.random.Generator, *, recast: bool
 ) -> list[list[str]]:
     """The text's subjects, verbs and objects with nothing around them, active or passive.
 
@@ -123,7 +123,7 @@ def _mend_articles(words: list[str], sequence: NDArray[np.int32]) -> None:
             sequence[is_article] = np.take(rows, before_vowel[is_article])
 
 
-def other_objects(judge: Judge, text: TaggedText, random: np.random.Generator) -> Spoiled:
+def other_objects(judge: Judge, text: PennText, random: np.random.Generator) -> Spoiled:
     """Copies whose object is another that the verb takes: less typical, but not nonsense."""
     hearing = hear(judge, text)
     chosen = np.flatnonzero(
@@ -164,7 +164,7 @@ def _race(
     return change[winners], link[winners]
 
 
-def clashes(judge: Judge, text: TaggedText, random: np.random.Generator) -> Spoiled:
+def clashes(judge: Judge, text: PennText, random: np.random.Generator) -> Spoiled:
     """Copies with one noun or head replaced, or with a subject and an object swapped."""
     words, sequence, _ = text
     hearing = hear(judge, text)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..plausibility import lexicon as layout
 from ..plausibility.lexicon import HABITS, PROFILE_WIDTH, SLOTS_PER_VERB, TOPIC, UNIT, Lexicon
 from ..plausibility.roles import Role, RoleFinder
-from ..plausibility.training import TaggedText
+from ..plausibility.training import PennText
 from ..storage import Stored, pack_strings
 from . import checker_knowledge as knowledge
 from . import checker_words as words
@@ -65,7 +65,7 @@ def _labelled_slots(
 
 
 def _count_prepositions(
-    texts: Sequence[TaggedText], roles: RoleFinder, verb_of: dict[str, str]
+    texts: Sequence[PennText], roles: RoleFinder, verb_of: dict[str, str]
 ) -> Counter[str]:
     counts: Counter[str] = Counter()
     for text in texts:
@@ -163,7 +163,7 @@ def _add_preposition_slots(
 
 
 def draft_lexicon(
-    texts: Sequence[TaggedText], roles: RoleFinder, wordnet_folder: Path, vectors: WordVectors
+    texts: Sequence[PennText], roles: RoleFinder, wordnet_folder: Path, vectors: WordVectors
 ) -> Draft:
     usage = Usage.of(texts)
     noun_net, verb_net, adjective_net = (

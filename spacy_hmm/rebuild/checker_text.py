@@ -14,7 +14,7 @@ from ..hmm.tagging import TagModel
 from ..ngram.building import as_sequences
 from ..pipeline.checker_tags import tag_number
 from ..plausibility.judge import Hearing, Judge
-from ..plausibility.training import TaggedText
+from ..plausibility.training import PennText
 from ..words import BOUNDARY, normalise
 from .inputs import CORPUS_NAMES, Inputs
 
@@ -23,26 +23,24 @@ _SHARD_CHARACTERS = 4 << 20
 
 
 class Sources(NamedTuple):
-    corpus: list[TaggedText]
-    held_out: TaggedText  # the end of each of the corpus's shards
-    treebank: TaggedText
-    treebank_dev: TaggedText
-    sensible: TaggedText  # ComVE's pairs, in step
-    senseless: TaggedText
+    corpus: list[PennText]
+    held_out: PennText  # the end of each of the corpus's shards
+    treebank: PennText
+    treebank_dev: PennText
+    sensible: PennText  # ComVE's pairs, in step
+    senseless: PennText
 
 
-def tag(tagger: TagModel, words: Sequence[str], sequence: NDArray[np.int32]) -> TaggedText:
+def tag(tagger: TagModel, words: Sequence[str], sequence: NDArray[np.int32]) -> PennText:
     numbers = np.array([tag_number(label.tag) for label in tagger.labels], np.uint8)
-    return TaggedText(
-        list(words), sequence, numbers[tagger.decode(sequence, tagger.describe(words))]
-    )
+    return PennText(list(words), sequence, numbers[tagger.decode(sequence, tagger.describe(words))])
 
 
-def hear(judge: Judge, text: TaggedText) -> Hearing:
+def hear(judge: Judge, text: PennText) -> Hearing:
     return judge.hear(text.sequence, judge.describe(text.words), text.tags)
 
 
-def join(texts: Iterable[TaggedText]) -> TaggedText:
+def join(texts: Iterable[PennText]) -> PennText:
     """Texts as one, which lists only the words that occur."""
     rows = {"": BOUNDARY}
     sequences, tags = [np.zeros(1, np.int32)], [np.zeros(1, np.uint8)]
@@ -51,7 +49,7 @@ def join(texts: Iterable[TaggedText]) -> TaggedText:
         new_rows = [rows.setdefault(text.words[row], len(rows)) for row in used]
         sequences.append(np.array(new_rows, np.int32)[places])
         tags.append(np.asarray(text.tags)[1:])
-    return TaggedText(list(rows), np.concatenate(sequences), np.concatenate(tags))
+    return PennText(list(rows), np.concatenate(sequences), np.concatenate(tags))
 
 
 def select(sequence: NDArray[np.int32], sentences: NDArray[np.bool_]) -> NDArray[np.int32]:
@@ -65,19 +63,19 @@ def lengths(sequence: NDArray[np.int32]) -> NDArray[np.intp]:
     return np.diff(np.flatnonzero(sequence == BOUNDARY)) - 1
 
 
-def stretch(text: TaggedText, start: float, end: float) -> TaggedText:
+def stretch(text: PennText, start: float, end: float) -> PennText:
     """The sentences between two fractions of a text."""
     boundaries = np.flatnonzero(text.sequence == BOUNDARY)
     first, last = (boundaries[round(share * (len(boundaries) - 1))] for share in (start, end))
     span = slice(first, last + 1)
-    return TaggedText(text.words, text.sequence[span], np.asarray(text.tags)[span])
+    return PennText(text.words, text.sequence[span], np.asarray(text.tags)[span])
 
 
-def tag_words(tagger: TagModel, sentences: Iterable[Sequence[str]]) -> TaggedText:
+def tag_words(tagger: TagModel, sentences: Iterable[Sequence[str]]) -> PennText:
     return join(tag(tagger, *shard) for shard in as_sequences(sentences))
 
 
-def tag_sentences(tagger: TagModel, sentences: Iterable[str]) -> TaggedText:
+def tag_sentences(tagger: TagModel, sentences: Iterable[str]) -> PennText:
     """Each string as one sentence."""
     tokenizer = spacy.blank("en").tokenizer
     tokens = (normalise(t.text for t in tokenizer(text) if not t.is_space) for text in sentences)

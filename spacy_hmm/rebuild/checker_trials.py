@@ -10,7 +10,7 @@ import numpy as np
 
 from ..hmm.tagging import TagModel
 from ..plausibility.judge import Judge
-from ..plausibility.training import TaggedText
+from ..plausibility.training import PennText
 from .checker_corruption import bare_clauses, clashes, other_objects, salad
 from .checker_text import Sources, join, lengths, select, tag, tag_words
 from .checker_weights import LinkTrials, Observed, OrderTrial
@@ -19,7 +19,7 @@ _SHORTEST_SALAD = 5
 _COMVE_COPIES = 5
 
 
-def _as_transcript(tagger: TagModel, text: TaggedText) -> TaggedText:
+def _as_transcript(tagger: TagModel, text: PennText) -> PennText:
     """The text without capitals or punctuation, as speech recognisers write it."""
     is_kept = np.array([not word or any(map(str.isalnum, word)) for word in text.words])
     sequence = text.sequence[is_kept[text.sequence]]

@@ -32,7 +32,7 @@ from ..plausibility.scales import (
     NEUTRAL_POSITIONS,
     Scales,
 )
-from ..plausibility.training import TaggedText
+from ..plausibility.training import PennText
 from ..words import BOUNDARY
 from .checker_fitting import fit_logistic
 
@@ -61,7 +61,7 @@ class Observed(NamedTuple):
     other_odds: NDArray[np.float64]  # [sentence] against its order and its spelling
 
     @staticmethod
-    def of(judge: Judge, text: TaggedText) -> "Observed":
+    def of(judge: Judge, text: PennText) -> "Observed":
         rows = judge.describe(text.words)
         _, weighing, _, links, findings = judge.hear(text.sequence, rows, text.tags)
         judged = findings.pairs[:, 0] > 0
@@ -89,7 +89,7 @@ class Observed(NamedTuple):
 
 class OrderTrial(NamedTuple):
     judge: Judge
-    text: TaggedText
+    text: PennText
     is_salad: bool
 
 
@@ -99,7 +99,7 @@ class LinkTrials(NamedTuple):
     absurdity: NDArray[np.float64]  # [pair] how likely it is that the worse one is nonsense
 
 
-def _order_cells(judge: Judge, text: TaggedText) -> sparse.csr_matrix:
+def _order_cells(judge: Judge, text: PennText) -> sparse.csr_matrix:
     """[sentence, cell] the share of each cell of the _ORDER_TABLES in the sentence's mean."""
     rows = judge.describe(text.words)
     hearing = judge.hear(text.sequence, rows, text.tags)

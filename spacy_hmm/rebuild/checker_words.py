@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..plausibility.roles import PENN_TAGS
-from ..plausibility.training import TaggedText
+from ..plausibility.training import PennText
 from .checker_fitting import fit_softmax
 from .checker_knowledge import NounKinds, kinds_named, read_labels, read_lists
 from .vectors import WordVectors
@@ -37,7 +37,7 @@ class Usage(NamedTuple):
     names: Counter[str]
 
     @staticmethod
-    def of(texts: Iterable[TaggedText]) -> "Usage":
+    def of(texts: Iterable[PennText]) -> "Usage":
         usage = Usage(Counter(), Counter(), Counter(), Counter())
         for words, sequence, tags in texts:
             inside = np.roll(sequence, 1) > 0
@@ -49,7 +49,7 @@ class Usage(NamedTuple):
         return usage
 
 
-def commonest_words(texts: Iterable[TaggedText], count: int) -> list[str]:
+def commonest_words(texts: Iterable[PennText], count: int) -> list[str]:
     counts: Counter[str] = Counter()
     for words, sequence, _ in texts:
         in_text = np.bincount(sequence)

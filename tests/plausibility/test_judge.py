@@ -15,7 +15,7 @@ from spacy_hmm.plausibility.lexicon import HABIT_UNIT, HABITS, TOPIC, UNIT
 from spacy_hmm.plausibility.roles import PENN_TAGS, Role
 from spacy_hmm.plausibility.scales import SPELLED
 from spacy_hmm.plausibility.tallies import PairCounter
-from spacy_hmm.plausibility.training import TaggedText
+from spacy_hmm.plausibility.training import PennText
 
 SENSE = "The/DT farmer/NN ate/VBD the/DT ripe/JJ plum/NN ./."
 NONSENSE = "The/DT plum/NN ate/VBD the/DT farmer/NN ./."
@@ -27,11 +27,11 @@ def tagged(*sentences):
     tokens = [[token.rsplit("/", 1) for token in sentence.split()] for sentence in sentences]
     words, sequence = next(as_sequences([word for word, _ in each] for each in tokens))
     tags = [tag for each in tokens for tag in ("", *(tag for _, tag in each))]
-    return TaggedText(words, sequence, np.array([*map(PENN_TAGS.index, tags), 0], np.uint8))
+    return PennText(words, sequence, np.array([*map(PENN_TAGS.index, tags), 0], np.uint8))
 
 
 def untagged(sentences):
-    return TaggedText(*next(as_sequences(sentences)), None)
+    return PennText(*next(as_sequences(sentences)), None)
 
 
 def scores(judge, text):
