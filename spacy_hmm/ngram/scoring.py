@@ -84,9 +84,8 @@ def _search(
 
 @subkernel
 def _discounted(count: np.float32, discounts: NDArray[np.float32], level: int) -> np.float32:
-    return np.float32(
-        count - discounts[level, lesser(np.uint64(np.int64(count)), _MOST_DISCOUNTED)]
-    )
+    column = lesser(np.uint64(np.int64(count)), _MOST_DISCOUNTED)
+    return np.float32(count - discounts[level, column])
 
 
 @kernel

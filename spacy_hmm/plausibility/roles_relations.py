@@ -71,10 +71,10 @@ def _score(low: int, high: int, relation: int) -> int:
 @subkernel
 def _likeliest(low: int, high: int) -> tuple[int, int]:
     """The best of eight packed scores' relation, and its probability per mille; 0 for NONE."""
-    top = 0  # the best score, and below it the relation, reversed so that the first wins a tie
+    top = 0  # the best score, above three bits of its relation, flipped so the first wins a tie
     for each in range(RELATION_COUNT):
-        top = greater(top, _score(low, high, each) * RELATION_COUNT + RELATION_COUNT - 1 - each)
-    best, relation = top >> 3, RELATION_COUNT - 1 - (top & 7)
+        top = greater(top, _score(low, high, each) << 3 | 7 - each)
+    best, relation = top >> 3, 7 - (top & 7)
     if relation == NONE:
         return NONE, 0
     total = 0.0
