@@ -55,6 +55,11 @@ def normalise(words: Iterable[str]) -> list[str]:
     ]
 
 
+def lower_case(text: str) -> str:
+    """As `str.lower`, which would turn the Turkish İ into an i with a second dot."""
+    return text.replace("İ", "i").lower()
+
+
 def _kind_of_other(word: str) -> int:
     if word.isspace() or not word:
         return BLANK_LINE if word.count("\n") > 1 or "\u2029" in word else SPACE

@@ -16,6 +16,7 @@ from ..compiled import kernel, subkernel
 from ..hashing import MISSING, KeyIndex, find, mix
 from ..instructions import lesser
 from ..storage import Stored, frozen, require
+from ..words import lower_case
 
 Keys = NDArray[np.uint64]
 
@@ -145,8 +146,8 @@ def _hash_spellings(
 def spelling_attributes(words: Sequence[str]) -> Keys:
     """[word, attribute] without the classes."""
     text = "".join(words)
-    # Only İ grows in lower case, and only the final sigma depends on the next character.
-    lower = text.replace("İ", "i").lower().replace("ς", "σ")
+    # No character grows in lower case, and only the final sigma depends on the next one.
+    lower = lower_case(text).replace("ς", "σ")
     codes = np.frombuffer((text + lower).encode("utf-32-le"), np.uint32)
     starts = np.array([0, *accumulate(map(len, words))], np.int64)
     attributes = np.zeros((len(words), ATTRIBUTES), np.uint64)

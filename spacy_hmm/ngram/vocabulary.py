@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..hashing import KeyIndex
 from ..storage import Stored, require
-from ..words import normalise
+from ..words import lower_case, normalise
 from .fields import (
     WORD_END_BYTE,
     encode,
@@ -47,7 +47,7 @@ def search(hashes: NDArray[np.uint64], queries: NDArray[np.uint64]) -> NDArray[n
 
 def join_as_stored(words: Sequence[str], *, lowercase: bool) -> str:
     """As `join_words`. Tables in lower case also hold their words normalised."""
-    return join_words(normalise(words)).lower() if lowercase else join_words(words)
+    return lower_case(join_words(normalise(words))) if lowercase else join_words(words)
 
 
 def _searcher(hashes: NDArray[np.uint64]) -> Search:
@@ -156,9 +156,9 @@ class Vocabulary:
     def _case(self) -> tuple[Callable[[str], str], bool]:
         """What puts words into the model's case, and whether a few of its words are in another."""
         if self.lowercased:
-            return str.lower, False
+            return lower_case, False
         sample = unpack_words(self.packed[:_CASE_SAMPLE_BYTES])[len(RESERVED_WORDS) :]
-        for fold in (str.lower, str.upper):
+        for fold in (lower_case, str.upper):
             strays = sum(fold(word) != word for word in sample)
             if strays <= _STRAY_CASE_SHARE * len(sample):
                 return fold, strays > 0

@@ -72,9 +72,13 @@ class Results:
         return np.array_equal(orths, self.record.tokens["orth"]) and bool(overlapped.max() <= 1)
 
     def sentence_scores(self, doc: Doc) -> list[dict[str, Any]]:
+        """A copy, which the reader may sort or change."""
         if self._sentence_scores is None:
             self._sentence_scores = self._list_sentences(doc)
-        return self._sentence_scores
+        return [
+            {**sentence, "faults": list(map(dict, sentence["faults"]))}
+            for sentence in self._sentence_scores
+        ]
 
     def _list_sentences(self, doc: Doc) -> list[dict[str, Any]]:
         firsts, lasts = self.sentence_offsets

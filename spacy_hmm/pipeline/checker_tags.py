@@ -44,8 +44,8 @@ def tag_number(tag: str) -> int:
 def no_tags() -> SpacyHmmError:
     return SpacyHmmError(
         'The checker\'s method "full" needs Penn Treebank tags, but the text has none. Add a '
-        'tagger before it, as with nlp.add_pipe("hmm_tagger", before="semantic_checker"), '
-        + _OR_NGRAM
+        "tagger that sets tag_, not only pos_, before it, as with "
+        'nlp.add_pipe("hmm_tagger", before="semantic_checker"), ' + _OR_NGRAM
     )
 
 

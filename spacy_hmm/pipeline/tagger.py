@@ -154,6 +154,10 @@ class HmmTagger(Component[TagModel]):
 
     def best_sequences(self, doc: Doc | Span, k: int = 3) -> list[TagSequence]:
         """The k best tag sequences, or fewer if there are no more. Kept tags stay fixed."""
+        if not isinstance(doc, Doc | Span):
+            raise SpacyHmmError(
+                f"best_sequences takes a Doc or a Span, not a {type(doc).__name__}. Pass nlp(text)."
+            )
         columns, strings = columns_as_tagged(doc, self.overwrite), doc.vocab.strings
         with reading:
             batch, kept = self._read_again(columns, strings)

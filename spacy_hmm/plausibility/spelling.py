@@ -10,6 +10,7 @@ from ..compiled import kernel
 from ..hashing import MISSING, KeyIndex, find
 from ..ngram.model import NgramModel
 from ..storage import require
+from ..words import lower_case
 
 # The classes of word. An ODD one is unknown, and has runs of letters that known words lack.
 NOT_A_WORD, KNOWN, NEW, NEW_NAME, ODD, ODD_NAME = range(6)
@@ -29,7 +30,7 @@ def usual_letter_runs(ngrams: NgramModel) -> list[str]:
     words = ngrams.vocabulary.words()
     log10 = ngrams.score_sequence(np.arange(len(words), dtype=np.int32)).unigram_log10
     commonest = (words[row] for row in np.argsort(-log10, kind="stable")[:_MOST_MODEL_WORDS])
-    spaced = (f" {word.lower()} " for word in commonest if word.isalpha())
+    spaced = (f" {lower_case(word)} " for word in commonest if word.isalpha())
     return sorted({word[i : i + _RUN] for word in spaced for i in range(len(word) - _RUN + 1)})
 
 
@@ -73,7 +74,7 @@ class Speller:
         rows = (classes > is_known).nonzero()[0]
         if len(rows):
             unknown = [words[row] for row in rows.tolist()]
-            lowered = list(map(str.lower, unknown))
+            lowered = list(map(lower_case, unknown))
             is_name = np.frombuffer(bytes(map(ne, unknown, lowered)), np.uint8)
             codes = _code_points(" ".join(lowered) + " ")
             _classify_unknown(codes, self._usual.keys, self._usual.slots, rows, is_name, classes)

@@ -227,3 +227,9 @@ def test_merging_many_runs_of_the_same_ngrams_stays_within_its_memory():
     tracemalloc.stop()
     assert (merged.values == 15).all()
     assert peak < 15 * len(words) * 12 / 2  # half of what all the runs hold
+
+
+def test_a_turkish_dotted_capital_folds_to_a_plain_i():
+    model = NgramModel.from_sentences([["İş", "iyi"], ["iş", "zor"]], lowercase=True)
+    assert sorted(model.vocabulary.words()[2:]) == ["iyi", "iş", "zor"]
+    assert model.score(["İŞ"]) == model.score(["iş"]) > model.score(["qq"])

@@ -39,6 +39,12 @@ def test_a_doc_is_as_plausible_as_its_worst_sentence(nlp):
     assert (good["is_plausible"], bad["is_plausible"], doc._.is_plausible) == (True, False, False)
 
 
+def test_changing_the_list_of_sentences_leaves_the_doc_as_it_was(nlp):
+    doc = nlp(f"{SENSE} {SALAD}")
+    doc._.sentence_scores.pop()["faults"].pop()["label"] = "mine"
+    assert doc._.sentence_scores == nlp(doc.text)._.sentence_scores
+
+
 def test_a_span_gets_the_worst_sentence_that_it_overlaps(nlp):
     doc = nlp(f"{SENSE} {SALAD} {SENSE}")
     good, bad, _ = (sentence["plausibility"] for sentence in doc._.sentence_scores)
