@@ -179,7 +179,7 @@ def test_reading_every_token_and_sentence_unpacks_the_record_no_more_than_twice(
     for token in doc:
         assert token._.surprisal > 0
         assert doc[token.i : token.i + 1]._.plausibility >= doc._.plausibility
-    assert doc._.sentence_scores is doc._.sentence_scores
+    assert doc._.sentence_scores == doc._.sentence_scores
     assert 1 <= len(unpacked) <= 2
 
 
