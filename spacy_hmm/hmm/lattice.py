@@ -149,7 +149,7 @@ def viterbi(lattice: Lattice, transitions: Transitions) -> tuple[Ints, float]:
 def _log_inflow(alpha: Floats, states: Ints, into: Floats, first: int, last: int) -> float:
     peak = -np.inf
     for before in range(first, last):
-        peak = greater(peak, alpha[before] + into[states[before]])
+        peak = max(peak, alpha[before] + into[states[before]])
     if peak == -np.inf:
         return peak
     total = 0.0
@@ -179,7 +179,7 @@ def _forward(lattice: Lattice, transitions: Floats, odds: Floats, work: Floats) 
             else:
                 into = transitions[labels[node]]
                 alpha[node] = scores[node] + _log_inflow(alpha, states, into, first, first + run)
-            peak = greater(peak, alpha[node])
+            peak = max(peak, alpha[node])
             first = low if first + run == high else first + run
         if peak == -np.inf:
             return peak
