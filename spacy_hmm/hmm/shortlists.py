@@ -27,22 +27,36 @@ NEIGHBOURS = SLOTS - 1
 # The context is kept in bytes, which count two units each.
 CONTEXT_UNIT = 2 / UNITS_PER_NAT
 WORDS_AT_ONCE = MOST_QUERIES // len(WORD_TEMPLATES)
+# A rank and its option are sorted as one number.
+_OPTION_BITS = 16
+_LAST_OPTION = (1 << _OPTION_BITS) - 1
 
 
 @subkernel
-def _floor(ranks: Ints, count: int, low: int, top: int, places: int) -> int:
-    """The least score from `low` to `top` that at most `places` of the ranks reach, else `top`.
+def _shortlist(ranks: Ints, count: int, low: int, top: int, chosen: Ints, best: Numbers) -> int:
+    """Fill `best` with the options whose ranks are highest, from `top` down to `low`.
 
-    Counting uses vectors and no branches, so it is quicker than keeping the best ones in order.
+    Returns how many. It only counts, as that uses vectors and no branches: first to find a floor
+    that leaves just enough options, then to give each its place. The first option wins a tie.
     """
     floor = low
     while low < top:
         reached = np.int32(0)
         for option in range(count):
             reached = np.int32(reached + (ranks[option] >= floor))
-        low, top = (floor + 1, top) if reached > places else (low, floor)
-        floor = (low + top) >> 1
-    return top
+        low, top = (floor, top) if reached > len(best) else (low, floor - 1)
+        floor = (low + top + 1) >> 1
+    kept = 0
+    for option in range(count):
+        chosen[kept] = (ranks[option] - low) << _OPTION_BITS | _LAST_OPTION - option
+        kept += ranks[option] >= low
+    for i in range(kept):
+        place = np.int32(0)
+        for other in range(kept):
+            place = np.int32(place + (chosen[other] > chosen[i]))
+        if place < len(best):
+            best[place] = _LAST_OPTION - (chosen[i] & _LAST_OPTION)
+    return lesser(kept, len(best))  # type: ignore[no-any-return]
 
 
 @kernel
@@ -92,13 +106,10 @@ def describe_words(
             top = -(1 << 31)
             for option in range(end - start):
                 label = listed[np.uint64(start + option)]
-                rank = label_score(totals, i * run + own, label_parts, label) + biases[label]
-                ranks[option], top = rank, greater(top, rank)
-            places, kept = labels.shape[1], 0
-            floor = _floor(ranks, end - start, top + 1 - margin, top, places)
-            for option in range(end - start):
-                chosen[kept] = option
-                kept += ranks[option] >= floor
-            for place in range(lesser(kept, places)):
-                labels[word, place] = listed[start + chosen[place]]
-                scores[word, place] = ranks[chosen[place]] - top
+                of_parts = label_score(totals, i * run + own, label_parts, label)
+                ranks[option] = of_parts + biases[label]
+                top = greater(top, ranks[option])
+            best = labels[word]
+            for place in range(_shortlist(ranks, end - start, top + 1 - margin, top, chosen, best)):
+                option = best[place]
+                best[place], scores[word, place] = listed[start + option], ranks[option] - top

@@ -64,12 +64,9 @@ def test_a_shortlist_holds_the_best_labels_within_the_margin(model, text):
     full_lists = 0
     for row, attributes in enumerate(weights.classes.attributes(words)):
         every = own_scores(weights, attributes)
-        ranked = [*sorted(every.values(), reverse=True), *[-np.inf] * places]
-        floor = max(-margin * UNITS_PER_NAT, ranked[places])
-        listed = {
-            label: score for label, score in zip(labels[row], scores[row], strict=True) if label
-        }
-        assert listed == {label: score for label, score in every.items() if score > floor}
+        ranked = sorted(every.items(), key=lambda each: -each[1])[:places]
+        listed = [each for each in zip(labels[row], scores[row], strict=True) if each[0]]
+        assert listed == [each for each in ranked if each[1] > -margin * UNITS_PER_NAT]
         full_lists += len(listed) == places
     assert full_lists
 
@@ -90,6 +87,7 @@ def test_a_node_scores_its_word_its_neighbours_and_their_pairs(model, text):
             nats += halved.clip(-127, 127) * CONTEXT_UNIT
         own = own_scores(weights, attributes[sequence[position]])
         nodes = slice(lattice.starts[position], lattice.starts[position + 1])
+        own = dict(sorted(own.items(), key=lambda each: -each[1]))
         assert_array_equal(lattice.labels[nodes], list(own))
         expected = nats[weights.parts.of_label[list(own)]].sum(axis=1)
         assert_array_equal(
