@@ -60,6 +60,10 @@ def lower_case(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
 def _kind_of_other(word: str) -> int:
     if word.isspace() or not word:
         return BLANK_LINE if word.count("\n") > 1 or "\u2029" in word else SPACE

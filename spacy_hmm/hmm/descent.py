@@ -5,22 +5,21 @@ posteriors over the fitting paths less those over all paths.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
 from ..hashing import MISSING, mix
-from ..instructions import LANES, add_lanes, greater, lesser
+from ..instructions import LANES, add_lanes, greater
 from ..storage import frozen
 from ..words import BOUNDARY
 from .features import ATTRIBUTES, CLASS, SELF, WORD_TEMPLATES, surroundings
-from .lattice import Floats, Ints, Lattice, Transitions, posteriors
+from .lattice import Floats, Ints, Lattice, Singles, Transitions, posteriors
 from .parts import Parts
 from .rows import Numbers, is_whole, label_score
-
-Singles = NDArray[np.float32]
+from .shortlists import shortlist
 
 _LOCAL_WEIGHT = 0.25
 _BEAM = 7.0
@@ -95,24 +94,6 @@ def _add_row(rows: TrainedRows, feature: int, shared: int, totals: Singles) -> N
 
 
 @subkernel
-def _best_first(scores: NDArray[Any], count: int, floor: float, best: NDArray[Any]) -> int:
-    """Fill `best` with the indices of the top scores above `floor`, in order. Returns how many."""
-    listed = 0
-    for index in range(count):
-        score = scores[index]
-        if score > floor:
-            place = lesser(listed, len(best) - 1)
-            while place and scores[best[place - 1]] < score:
-                best[place] = best[place - 1]
-                place -= 1
-            best[place] = index
-            listed = lesser(listed + 1, len(best))
-            if listed == len(best):
-                floor = float(scores[best[listed - 1]])
-    return listed
-
-
-@subkernel
 def _draw_features(examples: Examples, position: int, noise: Noise, seed: int, out: Ints) -> None:
     """`out` gets the word's features that survive the noise, then MISSING."""
     words, count, random = len(WORD_TEMPLATES), 0, mix(seed, position)
@@ -145,6 +126,7 @@ def _list_rivals(
     biases: Singles,
     totals: Singles,
     ranks: Singles,
+    rivals: Singles,
     features: Ints,
     lattice: Lattice,
     fitting_scores: Floats,
@@ -178,7 +160,7 @@ def _list_rivals(
                 if not sure and allowed[label] and rank > best_fit:
                     best_fit, fitting = rank, label
             places = labels[first : first + _MOST_NODES]
-            count = _best_first(ranks, len(options), top - _BEAM, places)
+            count = shortlist(ranks, len(options), top - _BEAM, top, rivals, places)
             for node in range(first, first + count):
                 labels[node], scores[node] = options[labels[node]], ranks[labels[node]]
                 fitting = 0 if labels[node] == fitting else fitting
@@ -306,7 +288,8 @@ class Descent:
         most = len(positions) * (_MOST_NODES + 1)
         starts, fitting_scores = np.zeros(len(positions) + 1, np.int32), np.empty(most)
         roomy = Lattice.first_order(starts, np.empty(most, np.int32), np.empty(most))
-        scratch = np.empty(len(names), np.float32), np.empty(len(label_parts), np.float32)
+        totals, ranks = np.empty(len(names), np.float32), np.empty(len(label_parts), np.float32)
+        scratch = totals, ranks, np.empty((2, len(ranks)), np.float32)
         _list_rivals(
             examples, positions, noise, seed, rows, label_parts, shared, steps.weights, *scratch,
             features, roomy, fitting_scores,

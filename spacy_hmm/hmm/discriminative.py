@@ -12,10 +12,10 @@ from tqdm import tqdm
 from ..errors import SpacyHmmError
 from ..storage import pack_strings
 from ..words import BOUNDARY, CLOSER, STOP, word_kinds
-from .descent import Descent, Examples, Noise, Singles, Steps, TrainedRows
+from .descent import Descent, Examples, Noise, Steps, TrainedRows
 from .features import WordClasses
 from .labels import Label, TaggedText, common_words, compatibility, label_set, likeliest_labels
-from .lattice import Floats, Ints
+from .lattice import Floats, Ints, Singles
 from .options import choose_options
 from .parts import choose_parts, transition_views
 from .rows import UNITS_PER_NAT

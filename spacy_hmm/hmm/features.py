@@ -16,7 +16,7 @@ from ..compiled import kernel, subkernel
 from ..hashing import MISSING, KeyIndex, find, mix
 from ..instructions import lesser
 from ..storage import Stored, frozen, require
-from ..words import lower_case
+from ..words import code_points, lower_case
 
 Keys = NDArray[np.uint64]
 
@@ -148,7 +148,7 @@ def spelling_attributes(words: Sequence[str]) -> Keys:
     text = "".join(words)
     # No character grows in lower case, and only the final sigma depends on the next one.
     lower = lower_case(text).replace("ς", "σ")
-    codes = np.frombuffer((text + lower).encode("utf-32-le"), np.uint32)
+    codes = code_points(text + lower)
     starts = np.array([0, *accumulate(map(len, words))], np.int64)
     attributes = np.zeros((len(words), ATTRIBUTES), np.uint64)
     _hash_spellings(codes, codes[len(text) :], starts, _character_shapes(), attributes)

@@ -19,6 +19,7 @@ from ..instructions import greater
 from ..storage import frozen
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Ints = NDArray[np.int32]
 
 MOST_PATHS = 10_000

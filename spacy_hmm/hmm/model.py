@@ -178,7 +178,7 @@ class HiddenMarkovModel:
     def _numbers(what: str, names: Iterable[Hashable], numbers: Mapping[Any, int]) -> Ints:
         names = tuple(names)
         try:
-            # Twice as quick as `np.fromiter`. With one name, `itemgetter` would give no tuple.
+            # Quicker than `np.fromiter`. With one name, `itemgetter` would give no tuple.
             found = itemgetter(*names)(numbers) if len(names) > 1 else [numbers[n] for n in names]
         except KeyError as error:
             raise SpacyHmmError(

@@ -1,12 +1,14 @@
 """All that depends on one word, summed once: its likely labels, and what it says of neighbours."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, subkernel
 from ..instructions import greater, lesser
 from .features import SLOTS, WORD_TEMPLATES, Keys, word_feature_key
-from .lattice import Ints
+from .lattice import Ints, Singles
 from .rows import (
     KEY,
     MOST_QUERIES,
@@ -27,36 +29,43 @@ NEIGHBOURS = SLOTS - 1
 # The context is kept in bytes, which count two units each.
 CONTEXT_UNIT = 2 / UNITS_PER_NAT
 WORDS_AT_ONCE = MOST_QUERIES // len(WORD_TEMPLATES)
-# A rank and its option are sorted as one number.
-_OPTION_BITS = 16
-_LAST_OPTION = (1 << _OPTION_BITS) - 1
+_HALVINGS = 9  # enough to narrow the usual margins to one unit
 
 
 @subkernel
-def _shortlist(ranks: Ints, count: int, low: int, top: int, chosen: Ints, best: Numbers) -> int:
-    """Fill `best` with the options whose ranks are highest, from `top` down to `low`.
+def shortlist(
+    ranks: Singles, count: int, low: float, top: float, rivals: Singles, best: Any
+) -> int:
+    """Fill `best` with the options that rank highest, from `top` down to just above `low`.
 
     Returns how many. It only counts, as that uses vectors and no branches: first to find a floor
-    that leaves just enough options, then to give each its place. The first option wins a tie.
+    that leaves few options too many, then to give each its place. The first option wins a tie.
+    Scratch: `rivals` [2, option] the ranks above the floor, and their options.
     """
-    floor = low
-    while low < top:
-        reached = np.int32(0)
+    floor = probe = low
+    for _ in range(_HALVINGS):
+        reached, bar = np.int32(0), np.float32(probe)
         for option in range(count):
-            reached = np.int32(reached + (ranks[option] >= floor))
-        low, top = (floor, top) if reached > len(best) else (low, floor - 1)
-        floor = (low + top + 1) >> 1
-    kept = 0
+            reached = np.int32(reached + (ranks[option] > bar))
+        if reached > len(best):
+            floor = greater(bar, low)
+        elif probe == low:
+            break
+        else:
+            top = probe
+        probe = (floor + top) / 2
+    kept = np.uint64(0)
     for option in range(count):
-        chosen[kept] = (ranks[option] - low) << _OPTION_BITS | _LAST_OPTION - option
-        kept += ranks[option] >= low
+        rivals[0, kept], rivals[1, kept] = ranks[option], option
+        kept += np.uint64(ranks[option] > floor)
     for i in range(kept):
-        place = np.int32(0)
+        place, rank, index = np.int32(0), rivals[0, i], rivals[1, i]
         for other in range(kept):
-            place = np.int32(place + (chosen[other] > chosen[i]))
+            wins_tie = (rivals[0, other] == rank) & (rivals[1, other] < index)
+            place = np.int32(place + ((rivals[0, other] > rank) | wins_tie))
         if place < len(best):
-            best[place] = _LAST_OPTION - (chosen[i] & _LAST_OPTION)
-    return lesser(kept, len(best))  # type: ignore[no-any-return]
+            best[place] = index
+    return lesser(np.int64(kept), len(best))  # type: ignore[no-any-return]
 
 
 @kernel
@@ -71,8 +80,8 @@ def describe_words(
     margin: int,
     queries: Unsigned,
     totals: Units,
-    ranks: Ints,
-    chosen: Ints,
+    ranks: Singles,
+    rivals: Singles,
     labels: Numbers,
     scores: Units,
     context: Bytes,
@@ -80,8 +89,8 @@ def describe_words(
     """Fill `labels` and `scores` [word, place] with the options within `margin` units of the best,
     and `context` [word, neighbour's slot and shared part].
 
-    Scratch: `ranks` and `chosen` [label], and `totals`, which has WORDS_AT_ONCE runs of a context
-    and all the parts.
+    Scratch: `ranks` [label], `rivals` for `shortlist`, and `totals`, which has WORDS_AT_ONCE runs
+    of a context and all the parts.
     """
     own, run = context.shape[1], len(totals) // WORDS_AT_ONCE
     shared = own // NEIGHBOURS
@@ -103,13 +112,13 @@ def describe_words(
                 rounded = (totals[np.uint64(i * run + part)] + 1) >> 1
                 context[word, part] = lesser(greater(rounded, -127), 127)
             start, end = list_starts[lists[word]], list_starts[lists[word] + 1]
-            top = -(1 << 31)
+            top = -np.inf
             for option in range(end - start):
                 label = listed[np.uint64(start + option)]
                 of_parts = label_score(totals, i * run + own, label_parts, label)
                 ranks[option] = of_parts + biases[label]
                 top = greater(top, ranks[option])
             best = labels[word]
-            for place in range(_shortlist(ranks, end - start, top + 1 - margin, top, chosen, best)):
+            for place in range(shortlist(ranks, end - start, top - margin, top, rivals, best)):
                 option = best[place]
                 best[place], scores[word, place] = listed[start + option], ranks[option] - top

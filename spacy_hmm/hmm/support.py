@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from ..compiled import kernel
 from ..hashing import MISSING, KeyIndex
 from ..words import BOUNDARY
-from .descent import Singles
 from .features import (
     CLASSES,
     PAIR_TEMPLATES,
@@ -27,7 +26,7 @@ from .features import (
     word_keys,
 )
 from .labels import Label, TaggedText
-from .lattice import Floats, Ints
+from .lattice import Floats, Ints, Singles
 from .parts import Parts
 from .rows import UNITS_PER_NAT, Numbers, part_type
 from .weights import Weights

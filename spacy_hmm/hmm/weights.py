@@ -71,7 +71,8 @@ class Weights:
         self._queries = room_for_queries()
         self._word_totals = np.empty(WORDS_AT_ONCE * (NEIGHBOURS * shared + len(names)), np.int16)
         self._totals = np.empty(POSITIONS_AT_ONCE * shared + len(names), np.int16)
-        self._ranks, self._chosen = np.empty((2, label_count), np.int32)
+        self._ranks = np.empty(label_count, np.float32)
+        self._rivals = np.empty((2, label_count), np.float32)
 
     def knows(self, word: str) -> bool:
         key = word_keys(spelling_attributes([word]))
@@ -83,7 +84,7 @@ class Weights:
     def describe(self, words: Sequence[str], exact: bool) -> Rows:
         """Each word's shortlist, its scores, its context, and its attributes that are paired."""
         nats, _, places = self._pruning(exact)
-        margin = math.ceil(nats * UNITS_PER_NAT)
+        margin = math.ceil(nats * UNITS_PER_NAT)  # at least one unit, so that the best label stays
         attributes, options = self.classes.attributes(words), self.options
         labels = np.zeros((len(words), places), np.uint16)
         scores = np.zeros((len(words), places), np.int16)
@@ -91,7 +92,7 @@ class Weights:
         describe_words(
             attributes, self.rows, self.parts.of_label, self.biases,
             options.lists(attributes), options.starts, options.labels, margin,
-            self._queries, self._word_totals, self._ranks, self._chosen,
+            self._queries, self._word_totals, self._ranks, self._rivals,
             labels, scores, context,
         )  # fmt: skip
         return labels, scores, context, attributes.take(PAIRED, axis=1)

@@ -47,7 +47,7 @@ def _pack(
     plausibility: NDArray[np.int32],
     surprisal: NDArray[np.int32],
     faults: NDArray[np.int32],
-    listed: NDArray[np.bool_],
+    has_word: NDArray[np.bool_],
     fields: NDArray[np.int32],
     ends: NDArray[np.int64],
 ) -> None:
@@ -61,27 +61,26 @@ def _pack(
             fields[at + 1] = 2 * lengths[token_rows[token]] + (columns[token, SPACY_COLUMN] > 0)
             fields[at + 2] = _NOT_A_NUMBER
             at += 3
-        first_sentence, start, has_word = at, doc_positions[doc] + 1, False
+        first_sentence, start = at, doc_positions[doc] + 1
         for position in range(start, doc_positions[doc + 1] + 1):
             if tokens[position] >= 0:
                 fields[header + _HEADER + 3 * (tokens[position] - first) + 2] = surprisal[position]
-                has_word |= kinds[sequence[position]] >= LOWER_WORD
+                has_word[sentence] |= kinds[sequence[position]] >= LOWER_WORD
                 continue
-            if has_word:
+            if has_word[sentence]:
                 fields[at] = tokens[start] - first
                 fields[at + 1] = tokens[position - 1] + 1 - first
                 fields[at + 2] = plausibility[sentence]
                 fields[at + 3] = surprisal[position]
                 at += 4
-            listed[sentence] = has_word
-            sentence, start, has_word = sentence + 1, position + 1, False
+            sentence, start = sentence + 1, position + 1
         first_fault = at
         while fault < len(faults) and faults[fault, 0] < sentence:
             fields[at] = tokens[faults[fault, 1]] - first
             fields[at + 1] = tokens[faults[fault, 2] - 1] + 1 - first
             fields[at + 2] = faults[fault, 3]
             fields[at + 3] = tokens[faults[fault, 4]] - first if faults[fault, 4] >= 0 else -1
-            at += 4 * listed[faults[fault, 0]]
+            at += 4 * has_word[faults[fault, 0]]
             fault += 1
         fields[header] = _VERSION
         fields[header + 1] = doc_starts[doc + 1] - first
@@ -116,7 +115,7 @@ def pack(
         plausibility.view(np.int32),
         surprisal.view(np.int32),
         faults,
-        np.empty(len(plausibility), np.bool_),
+        np.zeros(len(plausibility), np.bool_),
         fields,
         ends,
     )

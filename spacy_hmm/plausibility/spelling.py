@@ -10,7 +10,7 @@ from ..compiled import kernel
 from ..hashing import MISSING, KeyIndex, find
 from ..ngram.model import NgramModel
 from ..storage import require
-from ..words import lower_case
+from ..words import code_points, lower_case
 
 # The classes of word. An ODD one is unknown, and has runs of letters that known words lack.
 NOT_A_WORD, KNOWN, NEW, NEW_NAME, ODD, ODD_NAME = range(6)
@@ -32,10 +32,6 @@ def usual_letter_runs(ngrams: NgramModel) -> list[str]:
     commonest = (words[row] for row in np.argsort(-log10, kind="stable")[:_MOST_MODEL_WORDS])
     spaced = (f" {lower_case(word)} " for word in commonest if word.isalpha())
     return sorted({word[i : i + _RUN] for word in spaced for i in range(len(word) - _RUN + 1)})
-
-
-def _code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
 
 
 @kernel
@@ -64,7 +60,7 @@ def _classify_unknown(
 class Speller:
     def __init__(self, usual_runs: Sequence[str]) -> None:
         require(all(len(run) == _RUN for run in usual_runs), "a run of letters has a wrong length")
-        codes = _code_points("".join(usual_runs)).reshape(-1, _RUN)
+        codes = code_points("".join(usual_runs)).reshape(-1, _RUN)
         keys = codes @ (1 << _CODE_BITS * np.arange(_RUN)[::-1])
         self._usual = KeyIndex(keys.astype(np.uint64), 4 * len(keys))
 
@@ -76,6 +72,6 @@ class Speller:
             unknown = [words[row] for row in rows.tolist()]
             lowered = list(map(lower_case, unknown))
             is_name = np.frombuffer(bytes(map(ne, unknown, lowered)), np.uint8)
-            codes = _code_points(" ".join(lowered) + " ")
+            codes = code_points(" ".join(lowered) + " ")
             _classify_unknown(codes, self._usual.keys, self._usual.slots, rows, is_name, classes)
         return classes
