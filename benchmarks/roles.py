@@ -11,10 +11,10 @@ import spacy
 from report import print_row
 from timing import best_seconds, repeating
 
-from spacy_hmm.pipeline.checker_corpus import tagger_before
-from spacy_hmm.plausibility import roles_relations as relation
-from spacy_hmm.plausibility.roles import Flag, Role, RoleFinder
-from spacy_hmm.rebuild.roles_trees import join, read_treebank
+from spacy_hmm.pipeline.checker.corpus import tagger_before
+from spacy_hmm.plausibility.arguments import relations as relation
+from spacy_hmm.plausibility.arguments.finder import Flag, Role, RoleFinder
+from spacy_hmm.rebuild.arguments.trees import join, read_treebank
 
 SUBJECTS = {relation.SUBJECT, relation.PASSIVE_SUBJECT}
 ROWS = {

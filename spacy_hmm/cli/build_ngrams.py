@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 from .options import Encoding, one_of
 
 if TYPE_CHECKING:
-    from ..corpora.ngram_inputs import Format
+    from ..ngram.build.inputs import Format
 
 _SIZE = re.compile(r"([0-9]+\.?[0-9]*) ?(?:([KMGT])I?)?B?")
 _LEAST_MEMORY = 1 << 20
@@ -83,7 +83,7 @@ def build_ngrams(
     max_bytes = None if max_size is None else _parse_size(max_size, "--max-size")
     min_counts = _parse_counts(min_count)
 
-    from .ngram_build import Build  # slow to import
+    from ..ngram.build.job import Build  # slow to import
 
     Build(
         paths=paths,

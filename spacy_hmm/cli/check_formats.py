@@ -8,8 +8,8 @@ from spacy.tokens import Doc
 
 from ..drawing.lettering import printable, score
 from ..drawing.report import marked_pieces
-from ..pipeline.checker_extensions import records
-from ..pipeline.checker_record import plausibility_of
+from ..pipeline.checker.extensions import records
+from ..pipeline.checker.record import plausibility_of
 from .inputs import Passage
 from .json_lines import opening, to_json
 from .streaming import Output

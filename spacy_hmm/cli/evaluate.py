@@ -47,8 +47,9 @@ def evaluate(
             "or say which is meant with --component."
         )
 
+    from ..evaluation import checker as checker_figures
+    from ..evaluation import tagger as tagger_figures
     from ..pipeline.explanation import CHECKER, TAGGER
-    from . import checker_figures, tagger_figures
     from .pipelines import Recipe
 
     if suited == {"tagger"}:

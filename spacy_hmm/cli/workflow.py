@@ -14,7 +14,7 @@ from ..corpora.passages import read_texts
 from ..corpora.splits import find_splits
 from ..corpora.treebanks import read_treebank, write_docs
 from ..errors import InputError, SpacyHmmError
-from ..plausibility.roles import PENN_TAGS
+from ..plausibility.arguments.finder import PENN_TAGS
 from ..text import expand
 from . import note
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..ngram.counting import COUNT, Shard
+from ..ngram.build.counting import COUNT, Shard
 from .counts import parse_counts
 
 _NAME = re.compile(r" *(grand |sub-?)?(totals?|sum):? *\t", re.IGNORECASE)

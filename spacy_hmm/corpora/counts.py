@@ -10,9 +10,9 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel, subkernel
 from ..errors import InputError
-from ..ngram.counting import MARKS, Shard, sort_words
+from ..kernels.compiled import kernel, subkernel
+from ..ngram.build.counting import MARKS, Shard, sort_words
 from ..ngram.decimals import read_digits
 from ..ngram.fields import NEWLINE, SPACE, TAB, Fields
 from ..ngram.sorting import Block, figures, sort_and_sum

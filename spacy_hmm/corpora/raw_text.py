@@ -15,7 +15,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..errors import SpacyHmmError
-from ..hashing import KeyIndex
+from ..kernels.hashing import KeyIndex
 from ..ngram.fields import EMPTY_HASH, Fields, unpack_words
 from ..text import Progress, StrPath, expand
 from ..words import SPACY_COLUMN, normalise, split_sentences, word_kinds

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel, subkernel
 from ..errors import SpacyHmmError
-from ..instructions import greater
+from ..kernels.compiled import kernel, subkernel
+from ..kernels.instructions import greater
 from ..storage import frozen
 
 Floats = NDArray[np.float64]

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel
 from ..errors import SpacyHmmError
-from ..instructions import lesser, prefetch
+from ..kernels.compiled import kernel
+from ..kernels.instructions import lesser, prefetch
 from ..storage import Stored, frozen, pack_strings, require
 from ..words import BOUNDARY, Rows
+from .counted.emissions import Lexicon
+from .crf.rows import UNITS_PER_NAT, Numbers
+from .crf.weights import Weights
 from .labels import MOST_LABELS, Label, compatibility
 from .lattice import Floats, Ints, Lattice, Transitions, second_order, viterbi
-from .lexicon import Lexicon
-from .rows import UNITS_PER_NAT, Numbers
-from .weights import Weights
 
 KIND = "tagger"
 

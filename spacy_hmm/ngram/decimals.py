@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel, subkernel
+from ..kernels.compiled import kernel, subkernel
 
 ZERO, NINE, MINUS, PLUS, POINT = b"09-+."
 _LOWER_E, _CASE_BIT = ord("e"), 0x20

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel
-from ..hashing import mix
+from ..kernels.compiled import kernel
+from ..kernels.hashing import mix
 from ..storage import Stored, require
 from .fields import EMPTY_HASH, hash_joined, join_words
 from .vocabulary import search

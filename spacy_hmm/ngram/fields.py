@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel, subkernel
 from ..errors import SpacyHmmError
-from ..hashing import KeyIndex, mix
+from ..kernels.compiled import kernel, subkernel
+from ..kernels.hashing import KeyIndex, mix
 from ..storage import frozen
 
 # Packed words each end in a byte that UTF-8 never holds, as in `storage.pack_strings`.

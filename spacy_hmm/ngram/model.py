@@ -105,7 +105,7 @@ class NgramModel:
         base: "NgramModel | None" = None,
     ) -> "NgramModel":
         """Estimate a model from lists of words. `building.from_sequences` explains the settings."""
-        from .building import as_sequences, from_sequences  # imports this module
+        from .build.estimation import as_sequences, from_sequences  # imports this module
 
         return from_sequences(
             as_sequences(sentences),
@@ -121,13 +121,13 @@ class NgramModel:
         cls, path: str | os.PathLike[str], *, encoding: str | None = None
     ) -> "NgramModel":
         """Read an ARPA file, which may be compressed."""
-        from .arpa_reader import read_arpa  # scoring needs none of it
+        from .arpa.reader import read_arpa  # scoring needs none of it
 
         return cls(read_arpa(path, encoding))
 
     def to_arpa(self, path: str | os.PathLike[str]) -> None:
         """Write an ARPA file, all or nothing, compressed if its name ends in .gz, .bz2 or .xz."""
-        from .arpa_writer import write_arpa
+        from .arpa.writer import write_arpa
 
         write_arpa(self.trie, self.vocabulary, path, lists_unknown=self.lists_unknown)
 

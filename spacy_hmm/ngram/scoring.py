@@ -9,8 +9,8 @@ read large tables through.
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel, subkernel
-from ..instructions import greater, lesser, prefetch
+from ..kernels.compiled import kernel, subkernel
+from ..kernels.instructions import greater, lesser, prefetch
 
 ABSENT = -1
 WINDOW = 256

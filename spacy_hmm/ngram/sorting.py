@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..compiled import kernel
+from ..kernels.compiled import kernel
 
 Keys = NDArray[np.uint32]
 

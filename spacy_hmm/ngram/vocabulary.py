@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..hashing import KeyIndex
+from ..kernels.hashing import KeyIndex
 from ..storage import Stored, require
 from ..words import lower_case, normalise
 from .fields import (

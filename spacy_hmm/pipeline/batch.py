@@ -12,7 +12,7 @@ from spacy.attrs import ORTH, SENT_START, SPACY
 from spacy.strings import StringStore
 from spacy.tokens import Doc
 
-from ..hashing import KeyIndex
+from ..kernels.hashing import KeyIndex
 from ..words import Rows, normalise, split_sentences, word_kinds
 
 # The column of the first extra attribute. ORTH, SENT_START and SPACY come before it.

@@ -9,7 +9,7 @@ from ..drawing.picture import Picture
 from ..drawing.report import RoleReport, SentenceReport, WordReport, draw_report
 from ..drawing.trellis import Route
 from ..errors import SpacyHmmError
-from ..plausibility.tallies import MOST_COUNTED
+from ..plausibility.preferences.counts import MOST_COUNTED
 from .batch import read_words
 
 TAGGER, CHECKER = "hmm_tagger", "semantic_checker"

@@ -17,21 +17,21 @@ Scorer = Callable[..., dict[str, Any]]
 
 @hmm_estimators.register("spacy_hmm.Counted.v1")
 def make_counted(ngram: int = 3, smoothing: bool = True) -> Callable[..., Any]:
-    from ..hmm.counted import Counted
+    from ..hmm.counted.estimator import Counted
 
     return Counted(ngram=ngram, smoothing=smoothing)
 
 
 @hmm_estimators.register("spacy_hmm.Discriminative.v1")
 def make_discriminative(epochs: int = 0, seed: int = 0) -> Callable[..., Any]:
-    from ..hmm.discriminative import Discriminative
+    from ..hmm.crf.estimator import Discriminative
 
     return Discriminative(epochs=epochs, seed=seed)
 
 
 @registry.scorers("spacy_hmm.tagger_scorer.v1")
 def make_tagger_scorer() -> Scorer:
-    from .tagger import score_tags
+    from .tagger.component import score_tags
 
     return score_tags
 
@@ -49,14 +49,14 @@ def make_tagger_scorer() -> Scorer:
 def make_hmm_tagger(
     nlp: Language, name: str, estimator: Callable[..., Any], overwrite: bool, scorer: Scorer | None
 ) -> Pipe:
-    from .tagger import HmmTagger
+    from .tagger.component import HmmTagger
 
     return HmmTagger(nlp.vocab, name, estimator=estimator, overwrite=overwrite, scorer=scorer)
 
 
 @registry.scorers("spacy_hmm.checker_scorer.v1")
 def make_checker_scorer() -> Scorer:
-    from .checker_scores import score_plausibility
+    from ..evaluation.scorers import score_plausibility
 
     return score_plausibility
 
@@ -92,6 +92,6 @@ def make_checker_scorer() -> Scorer:
 def make_semantic_checker(
     nlp: Language, name: str, method: str, threshold: float, scorer: Scorer | None
 ) -> Pipe:
-    from .checker import SemanticChecker
+    from .checker.component import SemanticChecker
 
     return SemanticChecker(nlp.vocab, name, method=method, threshold=threshold, scorer=scorer)

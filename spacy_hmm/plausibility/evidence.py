@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .roles import Role
+from .arguments.finder import Role
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel, subkernel
-from ..instructions import greater
-from .roles import DEPENDENT, HEAD, ROLE
-from .scales import LINK_SCALE, LINKS, ORDER, SPELLED, SPELLING, Scales, Weighing, calibrated
+from ..kernels.compiled import kernel, subkernel
+from ..kernels.instructions import greater
+from .arguments.finder import DEPENDENT, HEAD, ROLE
+from .scorer import LINK_SCALE, LINKS, ORDER, SPELLED, SPELLING, Scales, Weighing, calibrated
 from .spelling import KNOWN
 
 REASONS = (

@@ -6,8 +6,8 @@ from operator import ne
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel
-from ..hashing import MISSING, KeyIndex, find
+from ..kernels.compiled import kernel
+from ..kernels.hashing import MISSING, KeyIndex, find
 from ..ngram.model import NgramModel
 from ..storage import require
 from ..words import code_points, lower_case

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import SpacyHmmError
-from ..ngram.building import from_sequences
+from ..ngram.build.estimation import from_sequences
 from ..ngram.model import NgramModel
 from ..words import BOUNDARY
-from .judge import Judge, load_bundled
-from .lexicon import Lexicon
-from .preferences import Preferences
-from .roles import RoleFinder
-from .scales import LINK_SCALE, OFFSET, SLOPE, SPELLING, SPELLING_BIAS, Scales
-from .tallies import PairCounter, Tallies
+from .arguments.finder import RoleFinder
+from .model import Judge, load_bundled
+from .preferences.counts import PairCounter, Tallies
+from .preferences.lexicon import Lexicon
+from .preferences.model import Preferences
+from .scorer import LINK_SCALE, OFFSET, SLOPE, SPELLING, SPELLING_BIAS, Scales
 
 # The user's text is what will be checked, so a pair in it outweighs one in the base's corpus.
 OWN_PAIR_WEIGHT = 8

@@ -9,9 +9,9 @@ from .inputs import PARTS, Inputs, missing_modules
 
 def _build(part: str, inputs: Inputs) -> storage.Stored:
     # Not at the top, so that `main` can say which modules to install.
-    from .checker import build_checker
-    from .roles import build_roles
-    from .tagger import build_tagger
+    from .arguments.build import build_roles
+    from .checker.build import build_checker
+    from .tagger.build import build_tagger
 
     if part == "tagger":
         return build_tagger(inputs).stored

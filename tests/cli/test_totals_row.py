@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from spacy_hmm import NgramModel
-from spacy_hmm.corpora import ngram_counting
+from spacy_hmm.ngram.build import files as ngram_counting
 
 ROWS = "the cat\t12\ncat naps\t7\n"
 

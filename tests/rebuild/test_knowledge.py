@@ -2,9 +2,9 @@
 
 import pytest
 
-from spacy_hmm.plausibility.roles import Role
-from spacy_hmm.rebuild import checker_knowledge as knowledge
-from spacy_hmm.rebuild.wordnet import VERB, WordNet
+from spacy_hmm.plausibility.arguments.finder import Role
+from spacy_hmm.rebuild.checker import knowledge
+from spacy_hmm.rebuild.checker.wordnet import VERB, WordNet
 
 DATA = """\
   1 A licence line.

@@ -1,0 +1,1 @@
+"""Emissions and transitions trained as a linear-chain CRF."""

@@ -1,0 +1,200 @@
+"""The default estimator: weights trained to tell labels apart, as a linear-chain CRF."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from ...errors import SpacyHmmError
+from ...storage import pack_strings
+from ...words import BOUNDARY, CLOSER, STOP, word_kinds
+from ..labels import Label, TaggedText, common_words, compatibility, label_set, likeliest_labels
+from ..lattice import Floats, Ints, Singles
+from ..tagging import TagModel, stored_tagger
+from .feature_index import choose_support, tag_classes
+from .features import WordClasses
+from .parts import choose_parts, transition_views
+from .rows import UNITS_PER_NAT
+from .tag_dictionary import choose_options
+from .training import Descent, Examples, Noise, Steps, TrainedRows
+from .weights import Pruning, Weights
+
+_MOST_EPOCHS = 1000
+_BATCH_POSITIONS = 200
+
+
+class Schedule(NamedTuple):
+    most_epochs: int = 20  # unless the user sets a number
+    rate: float = 0.2
+    damping: float = 0.1  # Adagrad's first sum of squares
+    firmness: float = 0.0  # added to that for each weight of a row that the base already has
+    noise: Noise = Noise(dropout=0.3, alone=0.1, unpaired=0.3, unknown=0.25)
+    joining: float = 0.15  # the chance of dropping a boundary that no stop marks
+    least_count: int = 1  # of a feature
+    least_weight: float = 0.05  # in nats, times the fourth root of the feature's count
+    pruning: Pruning = Pruning(margin=7.0, doubt=4.0, shortlist=16)
+
+
+# Where many labels share a tag, more of them must stay to keep the right one.
+_WIDE = Pruning(margin=10.0, doubt=6.0, shortlist=32)
+# A label with more parts has more weights to overfit with.
+_SEVERAL_FIELDS = Schedule(noise=Schedule().noise._replace(dropout=0.42), pruning=_WIDE)
+# Small steps, so that what the base knows is not lost.
+ADAPTING = Schedule(
+    most_epochs=10, rate=0.15, damping=1.0, firmness=2.0, least_weight=0.0, pruning=_WIDE
+)
+
+
+def _units(nats: Floats | Singles) -> NDArray[np.int16]:
+    return np.asarray(np.rint(nats.clip(-100, 100) * UNITS_PER_NAT), np.int16)
+
+
+def _initial_steps(labels: list[Label], base: TagModel | None, damping: float) -> Steps:
+    views = transition_views(labels)
+    sizes = views.max(axis=1, keepdims=True) + 1
+    ends = len(labels) + np.cumsum(sizes**2)[:, None]
+    cells = np.array([ends - sizes**2 + views * sizes, views], np.int32)
+    weights = np.zeros(ends[-1, 0], np.float32)
+    initial = np.zeros((len(labels), len(labels)))
+    if base is not None:
+        # A label starts from the inherited one that it extends, if there is one.
+        extends = compatibility(base.labels, labels)[1:]
+        old, known = extends.argmax(axis=0) + 1, extends.sum(axis=0) > 0
+        old[0], known[0] = 0, True
+        initial = base.transitions.scores[np.ix_(old, old)] * np.outer(known, known)
+        weights[: len(labels)] = base.emissions.prior[old] * known
+    return Steps(initial, cells, weights, np.full_like(weights, damping))
+
+
+def _batches(sequence: Ints, random: np.random.Generator) -> Iterator[Ints]:
+    """The positions of shuffled sentences, a few at a time."""
+    bounds = np.flatnonzero(sequence == BOUNDARY)
+    order = random.permutation(len(bounds) - 1)
+    lengths = np.diff(bounds)[order]
+    ends = np.cumsum(lengths)
+    shuffled = np.repeat(bounds[order] + 1 - ends + lengths, lengths) + np.arange(ends[-1])
+    positions = np.concatenate([[0], shuffled]).astype(np.int32)
+    cuts = ends[np.searchsorted(ends, np.arange(0, ends[-1], _BATCH_POSITIONS))]
+    cuts = np.unique([0, *cuts, ends[-1]])
+    for start, end in pairwise(cuts):
+        yield positions[start : end + 1]
+
+
+def _with_joins(text: TaggedText, chance: float, random: np.random.Generator) -> TaggedText:
+    """Run some sentences without a final stop into the next, as the splitter will at run time."""
+    kinds = word_kinds(text.words)[text.sequence]
+    unmarked = (text.sequence == BOUNDARY) & ~np.roll((kinds >= STOP) & (kinds <= CLOSER), 1)
+    keep = ~(unmarked & (random.random(len(kinds)) < chance))
+    keep[[0, -1]] = True
+    return TaggedText(text.words, text.sequence[keep], text.annotations, text.annotated[keep])
+
+
+@dataclass(frozen=True)
+class Discriminative:
+    """epochs: passes over the examples; 0 chooses by their size. seed: of shuffling and dropout."""
+
+    epochs: int = 0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.epochs <= _MOST_EPOCHS:
+            raise SpacyHmmError(
+                f"epochs is {self.epochs}. Give a number from 1 to {_MOST_EPOCHS}, or 0 to choose "
+                "by the size of the data."
+            )
+        if not 0 <= self.seed < 1 << 32:
+            raise SpacyHmmError(f"seed is {self.seed}. Give a number from 0 to {(1 << 32) - 1}.")
+
+    def __call__(self, text: TaggedText, base: TagModel | None = None) -> TagModel:
+        several_fields = sum(map(any, zip(*text.annotations, strict=True))) > 1
+        afresh = _SEVERAL_FIELDS if several_fields else Schedule()
+        return self.fit(text, ADAPTING if base else afresh, base)
+
+    def fit(
+        self,
+        text: TaggedText,
+        schedule: Schedule,
+        base: TagModel | None = None,
+        classes: WordClasses | None = None,
+    ) -> TagModel:
+        old = None if base is None else base.emissions
+        if old is not None and not isinstance(old, Weights):
+            raise SpacyHmmError(
+                "The base tagger was trained with Counted, and Discriminative can only go on from "
+                "its own weights. Leave out base, and train on the old and new examples together."
+            )
+        random = np.random.default_rng(self.seed)
+        text = _with_joins(text, schedule.joining, random)
+        old_labels = base.labels if base else []
+        labels = label_set(text, old_labels)
+        likeliest = likeliest_labels(text, labels)
+        counts = np.bincount(likeliest, minlength=len(labels))
+        parts = choose_parts(labels, counts, old.parts if old else None)
+        classes = classes or tag_classes(text, labels, likeliest, old.classes if old else None)
+        attributes = classes.attributes(text.words)
+        old_options = (old.options, old_labels) if old else None
+        options = choose_options(attributes, text.sequence, likeliest, labels, old_options)
+        support = choose_support(text, likeliest, attributes, parts, old, schedule.least_count)
+        allowed = compatibility(text.annotations, labels)
+        examples = Examples(
+            text.sequence,
+            text.annotated,
+            allowed,
+            np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), 0).astype(np.int32),
+            options.lists(attributes),
+            options.starts,
+            options.labels,
+            support.of_word,
+            support.of_pair,
+            support.word_counts,
+            support.feature_counts,
+        )
+        # Weights are trained under dropout, and scaled down for use without it.
+        survival = np.float32(1 - schedule.noise.dropout)
+        weights = support.initial / survival
+        known = np.add.reduceat(np.append(weights != 0, False), support.starts[:-1], dtype=int)
+        squares = np.repeat(schedule.damping + schedule.firmness * known, np.diff(support.starts))
+        rows = TrainedRows(support.starts, support.parts, weights, squares.astype(np.float32))
+        steps = _initial_steps(labels, base, schedule.damping + schedule.firmness * parts.shared)
+        self._descend(Descent(examples, parts, rows, steps), schedule, random)
+
+        views = (
+            steps.weights[into[:, None] + before] for into, before in steps.cells.swapaxes(0, 1)
+        )
+        arrays: dict[str, NDArray[Any]] = {
+            "transitions": _units(sum(views, steps.initial)),
+            "biases": _units(steps.weights[: len(labels)]),
+            "parts": pack_strings(parts.names),
+            "label_parts": parts.of_label,
+            "common_words": pack_strings(common_words(text, base.common_words() if base else [])),
+            **support.arrays(weights * survival, parts, schedule.least_weight),
+            **classes.arrays(),
+            **options.arrays(),
+        }
+        meta = {"shared_parts": parts.shared, **schedule.pruning._asdict()}
+        return TagModel(stored_tagger("weights", labels, arrays, **meta))
+
+    def _descend(self, descent: Descent, schedule: Schedule, random: np.random.Generator) -> None:
+        """Leave the weights at their mean over the later epochs."""
+        sequence = descent.examples.sequence
+        epochs = self.epochs or min(max(1_900_000 // len(sequence), 6), schedule.most_epochs)
+        averaged = epochs - epochs // 3
+        learned = descent.rows.weights, descent.steps.weights
+        sums = [np.zeros_like(weights) for weights in learned]
+        progress = tqdm(range(epochs), "Training hmm_tagger", unit="epoch", delay=1)
+        for epoch in progress:
+            seed = int(random.integers(1 << 62))
+            loss = sum(
+                descent.learn(batch, schedule.rate, schedule.noise, seed)
+                for batch in _batches(sequence, random)
+            )
+            progress.set_postfix(loss=f"{loss / len(sequence):.3f}", refresh=False)
+            if epoch >= epochs - averaged:
+                for total, weights in zip(sums, learned, strict=True):
+                    total += weights
+        for total, weights in zip(sums, learned, strict=True):
+            np.divide(total, averaged, out=weights)

@@ -1,0 +1,312 @@
+"""Training a linear-chain CRF by Adagrad with feature dropout, on pruned lattices.
+
+A word whose annotation is partial or missing may take any label that fits it: the gradient is the
+posteriors over the fitting paths less those over all paths.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...kernels.compiled import kernel, subkernel
+from ...kernels.hashing import MISSING, mix
+from ...kernels.instructions import LANES, add_lanes, greater
+from ...storage import frozen
+from ...words import BOUNDARY
+from ..lattice import Floats, Ints, Lattice, Singles, Transitions, posteriors
+from .features import ATTRIBUTES, CLASS, SELF, WORD_TEMPLATES, surroundings
+from .parts import Parts
+from .rows import Numbers, is_whole, label_score
+from .shortlists import shortlist
+
+_LOCAL_WEIGHT = 0.25
+_BEAM = 7.0
+_MOST_NODES = 8
+# Smaller gradients are skipped. Most words are soon certain, and most weights stay 0.
+_LEAST_GRADIENT = 0.01
+
+
+class Examples(NamedTuple):
+    sequence: Ints  # [position]
+    annotated: Ints  # [position]
+    allowed: NDArray[np.bool_]  # [annotation, label]
+    sure_labels: Ints  # [annotation] its only label, or 0
+    lists: Ints  # [row] the word's list of options
+    list_starts: Ints
+    listed: Numbers
+    word_features: Ints  # [row, word template] or MISSING
+    pair_features: Ints  # [position, pair template] or MISSING
+    word_counts: Ints  # [row] in any letter case
+    feature_counts: Ints  # [feature]
+
+
+class TrainedRows(NamedTuple):
+    """Sparse rows of weights, as in `Weights`, with the sums of their squared gradients."""
+
+    starts: Ints  # [feature + 1]
+    parts: Numbers  # [entry]
+    weights: Singles  # [entry]
+    squares: Singles  # [entry]
+
+
+class Steps(NamedTuple):
+    """The weights of transitions and of labels themselves."""
+
+    initial: Floats  # [label, label before] what the weights add to
+    cells: (
+        Ints  # [2, view, label] a transition's weight is cells[0, :, label] + cells[1, :, before]
+    )
+    weights: Singles  # [cell] the first ones are the labels' biases
+    squares: Singles  # [cell]
+
+
+class Noise(NamedTuple):
+    """The chances that a word in training goes without some of its features."""
+
+    dropout: float  # each one
+    alone: float  # all those of its neighbours, so that shortlists are sound
+    unpaired: float  # at least the pairs of words, which are only looked up in doubt
+    unknown: float  # those that no other word has; divided by the word's count
+
+
+@subkernel
+def _uniform(state: np.uint64, draw: int) -> float:
+    return np.int64(mix(state, draw + 2) >> np.uint64(48)) / 65536
+
+
+@subkernel
+def _nudge(weights: Singles, squares: Singles, index: int, gradient: float, rate: float) -> None:
+    squares[index] += gradient * gradient
+    weights[index] += rate * gradient / math.sqrt(squares[index])
+
+
+@subkernel
+def _add_row(rows: TrainedRows, feature: int, shared: int, totals: Singles) -> None:
+    start, end = rows.starts[feature], rows.starts[feature + 1]
+    if is_whole(rows.parts, start, end, shared):
+        for part in range(0, shared, LANES):
+            add_lanes(totals, part, rows.weights, start + part)
+        start += shared
+    for entry in range(np.uint32(start), np.uint32(end)):
+        totals[rows.parts[entry]] += rows.weights[entry]
+
+
+@subkernel
+def _draw_features(examples: Examples, position: int, noise: Noise, seed: int, out: Ints) -> None:
+    """`out` gets the word's features that survive the noise, then MISSING."""
+    words, count, random = len(WORD_TEMPLATES), 0, mix(seed, position)
+    around = surroundings(examples.sequence, position)
+    sightings = examples.word_counts[around[SELF]]
+    unknown = _uniform(random, -1) * sightings < noise.unknown
+    draw = _uniform(random, -2)
+    seen = ATTRIBUTES if draw < noise.alone else words if draw < noise.unpaired else len(out) - 1
+    for template in range(seen):
+        if template < words:
+            feature = examples.word_features[around[WORD_TEMPLATES[template, 0]], template]
+        else:
+            feature = examples.pair_features[position, template - words]
+        if unknown and (template == CLASS or examples.feature_counts[feature] <= sightings):
+            feature = MISSING
+        out[count] = feature
+        count += (feature != MISSING) & (_uniform(random, template) >= noise.dropout)
+    out[count] = MISSING
+
+
+@kernel
+def _list_rivals(
+    examples: Examples,
+    positions: Ints,
+    noise: Noise,
+    seed: int,
+    rows: TrainedRows,
+    label_parts: Numbers,
+    shared: int,
+    biases: Singles,
+    totals: Singles,
+    ranks: Singles,
+    rivals: Singles,
+    features: Ints,
+    lattice: Lattice,
+    fitting_scores: Floats,
+) -> None:
+    """Fill the lattice with each word's best labels, and `features` [step, any] with its features.
+
+    `fitting_scores` [node] is -inf for labels that go against the annotation. One always fits.
+    """
+    starts, labels, scores, _, _ = lattice
+    for step, position in enumerate(positions):
+        first, row, count = starts[step], examples.sequence[position], 1
+        number, annotation = examples.lists[row], examples.annotated[position]
+        options = examples.listed[examples.list_starts[number] : examples.list_starts[number + 1]]
+        allowed, fitting = examples.allowed[annotation], examples.sure_labels[annotation]
+        sure = fitting != 0
+        labels[first], scores[first], features[step, 0] = 0, 0.0, MISSING
+        if row != BOUNDARY and len(options) == 1:
+            labels[first] = options[0]
+        elif row != BOUNDARY:
+            _draw_features(examples, position, noise, seed, features[step])
+            for part in range(len(totals)):
+                totals[part] = 0.0
+            for feature in features[step]:
+                if feature == MISSING:
+                    break
+                _add_row(rows, feature, shared, totals)
+            top = best_fit = -np.inf
+            for i, label in enumerate(options):
+                rank = ranks[i] = label_score(totals, 0, label_parts, label) + biases[label]
+                top = greater(top, rank)
+                if not sure and allowed[label] and rank > best_fit:
+                    best_fit, fitting = rank, label
+            places = labels[first : first + _MOST_NODES]
+            count = shortlist(ranks, len(options), top - _BEAM, top, rivals, places)
+            for node in range(first, first + count):
+                labels[node], scores[node] = options[labels[node]], ranks[labels[node]]
+                fitting = 0 if labels[node] == fitting else fitting
+            if fitting:
+                labels[first + count] = fitting
+                scores[first + count] = (
+                    label_score(totals, 0, label_parts, fitting) + biases[fitting]
+                )
+                count += 1
+        fits = False
+        for node in range(first, first + count):
+            fits |= allowed[labels[node]]
+        for node in range(first, first + count):
+            fitting_scores[node] = scores[node] if allowed[labels[node]] or not fits else -np.inf
+        starts[step + 1] = first + count
+
+
+@kernel
+def _add_local_gradients(
+    starts: Ints, scores: Floats, fitting_scores: Floats, gradients: Floats
+) -> None:
+    """Also ask each word's scores to be right without the transitions, as pruning sees them so."""
+    for step in range(len(starts) - 1):
+        first, last = starts[step], starts[step + 1]
+        total = fitting = 0.0
+        for node in range(first, last):
+            odds = math.exp(greater(scores[node] - scores[first], -50.0))
+            total += odds
+            fitting += odds * (fitting_scores[node] > -np.inf)
+        for node in range(first, last):
+            odds = math.exp(greater(scores[node] - scores[first], -50.0))
+            gradients[node] += (
+                _LOCAL_WEIGHT * odds * ((fitting_scores[node] > -np.inf) / fitting - 1 / total)
+            )
+
+
+@kernel
+def _score_edges(lattice: Lattice, steps: Steps, scores: Floats, odds: Floats) -> None:
+    """Bring the transitions that this lattice uses up to date."""
+    starts, labels, cells = lattice.starts, lattice.labels, steps.cells
+    for step in range(1, len(starts) - 1):
+        for label in labels[starts[step] : starts[step + 1]]:
+            for before in labels[starts[step - 1] : starts[step]]:
+                score = steps.initial[label, before]
+                for view in range(cells.shape[1]):
+                    score += steps.weights[cells[0, view, label] + cells[1, view, before]]
+                if score != scores[label, before]:
+                    scores[label, before], odds[label, before] = score, math.exp(score)
+
+
+@kernel
+def _update_edges(lattice: Lattice, steps: Steps, wanted: Floats, got: Floats, rate: float) -> None:
+    """Follow the difference of two counts of transitions [label, before], and clear them."""
+    starts, labels, cells = lattice.starts, lattice.labels, steps.cells
+    for step in range(1, len(starts) - 1):
+        for label in labels[starts[step] : starts[step + 1]]:
+            for before in labels[starts[step - 1] : starts[step]]:
+                gradient = wanted[label, before] - got[label, before]
+                wanted[label, before] = got[label, before] = 0.0
+                for view in range(cells.shape[1] if abs(gradient) > _LEAST_GRADIENT else 0):
+                    cell = cells[0, view, label] + cells[1, view, before]
+                    _nudge(steps.weights, steps.squares, cell, gradient, rate)
+
+
+@kernel
+def _update_words(
+    lattice: Lattice,
+    gradients: Floats,
+    features: Ints,
+    rows: TrainedRows,
+    steps: Steps,
+    label_parts: Numbers,
+    shared: int,
+    rate: float,
+    by_part: Singles,
+    active: Ints,
+) -> None:
+    """Follow `gradients` [node]. `by_part` comes and goes as zeros."""
+    for step in range(len(features)):
+        count = 0
+        for node in range(lattice.starts[step], lattice.starts[step + 1]):
+            label, gradient = lattice.labels[node], gradients[node]
+            if abs(gradient) > _LEAST_GRADIENT:
+                _nudge(steps.weights, steps.squares, label, gradient, rate)
+                for part in label_parts[label]:
+                    if part:
+                        active[count] = part
+                        count += by_part[part] == 0
+                        by_part[part] += gradient
+        for part in active[:count]:
+            if abs(by_part[part]) < _LEAST_GRADIENT:
+                by_part[part] = 0
+        for feature in features[step]:
+            if feature == MISSING or count == 0:
+                break
+            start, end = rows.starts[feature], rows.starts[feature + 1]
+            if is_whole(rows.parts, start, end, shared):
+                for part in active[:count]:
+                    if part < shared and by_part[part]:
+                        _nudge(rows.weights, rows.squares, start + part, by_part[part], rate)
+                start += shared
+            for entry in range(np.uint32(start), np.uint32(end)):
+                if by_part[rows.parts[entry]]:
+                    _nudge(rows.weights, rows.squares, entry, by_part[rows.parts[entry]], rate)
+        for part in active[:count]:
+            by_part[part] = 0
+
+
+class Descent:
+    """Updates `rows` and `steps` in place, a few sentences at a time."""
+
+    def __init__(self, examples: Examples, parts: Parts, rows: TrainedRows, steps: Steps) -> None:
+        self.examples, self._parts, self.rows, self.steps = examples, parts, rows, steps
+        shape = steps.initial.shape
+        self._scores, self._odds = np.zeros(shape), np.ones(shape)
+        self._wanted, self._got = np.zeros(shape), np.zeros(shape)
+        self._transitions = Transitions(frozen(self._scores), self._odds)
+
+    def learn(self, positions: Ints, rate: float, noise: Noise, seed: int) -> float:
+        """One update on whole sentences. Returns their loss in nats before it."""
+        examples, rows, steps = self.examples, self.rows, self.steps
+        names, shared, label_parts = self._parts
+        templates = len(WORD_TEMPLATES) + examples.pair_features.shape[1]
+        features = np.empty((len(positions), templates + 1), np.int32)
+        most = len(positions) * (_MOST_NODES + 1)
+        starts, fitting_scores = np.zeros(len(positions) + 1, np.int32), np.empty(most)
+        roomy = Lattice.first_order(starts, np.empty(most, np.int32), np.empty(most))
+        totals, ranks = np.empty(len(names), np.float32), np.empty(len(label_parts), np.float32)
+        scratch = totals, ranks, np.empty((2, len(ranks)), np.float32)
+        _list_rivals(
+            examples, positions, noise, seed, rows, label_parts, shared, steps.weights, *scratch,
+            features, roomy, fitting_scores,
+        )  # fmt: skip
+        lattice = Lattice.first_order(starts, roomy.labels[: starts[-1]], roomy.scores)
+
+        _score_edges(lattice, steps, self._scores, self._odds)
+        got = posteriors(lattice, self._transitions, self._got)
+        wanted = posteriors(
+            lattice._replace(scores=fitting_scores), self._transitions, self._wanted
+        )
+        _update_edges(lattice, steps, self._wanted, self._got, rate)
+        gradients = wanted.nodes - got.nodes
+        _add_local_gradients(starts, lattice.scores, fitting_scores, gradients)
+        active = np.empty((_MOST_NODES + 1) * label_parts.shape[1] + 1, np.int32)
+        _update_words(
+            lattice, gradients, features, rows, steps, label_parts, shared, rate,
+            np.zeros(len(names), np.float32), active,
+        )  # fmt: skip
+        return got.log_total - wanted.log_total

@@ -1,0 +1,1 @@
+"""What Numba kernels are made with: compiling, processor instructions and hash tables."""

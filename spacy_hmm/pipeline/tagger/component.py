@@ -1,0 +1,294 @@
+"""The `hmm_tagger` component."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakSet
+
+import numpy as np
+from spacy.language import Language
+from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
+from spacy.scorer import Scorer
+from spacy.strings import StringStore
+from spacy.tokens import Doc, Span, Token
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from ...errors import SpacyHmmError
+from ...hmm.crf.estimator import Discriminative
+from ...hmm.inference import TagSequence, best_sequences, completed, tag_probabilities
+from ...hmm.labels import Label, TaggedText
+from ...hmm.tagging import KIND, Kept, TagModel
+from ...storage import Stored, require
+from ...words import normalise
+from ..batch import FIRST_EXTRA_COLUMN, Batch, WordCache, reading
+from ..component import Component
+from ..records import add_extension
+from .examples import ATTRIBUTES, NO_FEATURES, Values, number_annotations, tagged_text
+from .record import columns_as_tagged, records, write_records
+
+Estimator = Callable[[TaggedText, TagModel | None], TagModel]
+
+_WHITESPACE = Label("_SP", "SPACE", NO_FEATURES)
+# How many examples `spacy train` hands to `initialize` when it streams the corpus.
+_STREAMED_SAMPLE = 100
+_MORPHOLOGY = re.compile(r"_?|[^=|]*=[^=|]*(\|[^=|]*=[^=|]*)*")
+
+_live_taggers: "WeakSet[HmmTagger]" = WeakSet()
+
+
+class _Output(NamedTuple):
+    """What the tables write, as the numbers of one Vocab."""
+
+    tables: TagModel
+    vocab: Vocab
+    fields: list[int]  # those of Label that the tables know
+    attributes: list[int]
+    values: Values  # [label, attribute]; label 0 is for whitespace
+
+
+def _morph_key(token: Any, _: str) -> Any:
+    return token.morph.key
+
+
+def score_tags(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+    """Accuracy for each attribute, under the names that spaCy's own components use."""
+    examples = list(examples)
+    return {
+        **Scorer.score_token_attr(examples, "tag"),
+        **Scorer.score_token_attr(examples, "pos"),
+        **Scorer.score_token_attr(examples, "morph", getter=_morph_key),
+    }
+
+
+class HmmTagger(Component[TagModel]):
+    """Sets whichever of `tag`, `pos` and `morph` it was trained on."""
+
+    kind = KIND
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        name: str = "hmm_tagger",
+        *,
+        estimator: Estimator | None = None,
+        overwrite: bool = False,
+        scorer: Callable[..., dict[str, Any]] | None = score_tags,
+    ) -> None:
+        super().__init__(vocab, name)
+        self.estimator = estimator or Discriminative()
+        self.overwrite = overwrite
+        self.scorer = scorer
+        self._come_alive()
+
+    def _come_alive(self) -> None:
+        self._output: _Output | None = None
+        _live_taggers.add(self)
+        add_extension(Token, "tag_probs", _get_tag_probs)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._come_alive()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        *made, state = super().__reduce__()
+        return *made, state | {"_output": None}
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The tags, or the parts of speech where the tables have no tags. Empty if untrained."""
+        if not self._has_tables():
+            return ()
+        return tuple(sorted(set(self.tables.names[1:]) - {""}))
+
+    @property
+    def label_data(self) -> None:
+        """Nothing for `spacy init labels` to save: the labels are learned with the tables."""
+
+    def knows(self, word: str) -> bool:
+        """Whether the tables list the word, as it is or in lower case."""
+        return self.tables.emissions.knows(*normalise([word]))
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        corpus: Callable[[Language], Iterable[Example]] | None = None,
+        base: str | Path | None = None,
+    ) -> None:
+        """Train on `corpus`, or else on the examples. Without annotation, the tables stay.
+
+        base: "bundled" or a saved tagger, to go on from.
+        """
+        inherited = None if base is None else self.load_tables(base)
+        if corpus is not None and nlp is None:
+            raise SpacyHmmError("A corpus reader needs the pipeline. Pass nlp as well as corpus.")
+        if corpus is None and not callable(get_examples):
+            raise SpacyHmmError(
+                f"get_examples is a {type(get_examples).__name__}. Pass a function that returns "
+                "the examples, as in initialize(lambda: examples)."
+            )
+        examples = list(corpus(nlp) if corpus and nlp else get_examples())
+        text = tagged_text(examples)
+        if text is None:
+            if corpus is not None:
+                raise SpacyHmmError(
+                    f"The corpus of {self.name} has no TAG, POS or MORPH. Give it annotated text."
+                )
+            if inherited is not None:
+                self.tables = inherited
+            return
+        streamed = nlp is not None and nlp.config["training"].get("max_epochs") == -1
+        if streamed and corpus is None and len(examples) == _STREAMED_SAMPLE:
+            raise SpacyHmmError(
+                f"With max_epochs = -1, spaCy shows {self.name} only the first {_STREAMED_SAMPLE} "
+                "examples. Set max_epochs = 0 under [training], or give it a corpus of its own "
+                f"under [initialize.components.{self.name}.corpus]."
+            )
+        if inherited is not None:
+            text = completed(text, inherited)
+        self.tables = self._open(self.estimator(text, inherited).stored)
+
+    def best_sequences(self, doc: Doc | Span, k: int = 3) -> list[TagSequence]:
+        """The k best tag sequences, or fewer if there are no more. Kept tags stay fixed."""
+        if not isinstance(doc, Doc | Span):
+            raise SpacyHmmError(
+                f"best_sequences takes a Doc or a Span, not a {type(doc).__name__}. Pass nlp(text)."
+            )
+        columns, strings = columns_as_tagged(doc, self.overwrite), doc.vocab.strings
+        with reading:
+            batch, kept = self._read_again(columns, strings)
+            found = best_sequences(self.tables, batch.sequence, batch.rows, kept, k)
+            if len(found) < k:
+                words = normalise(token.text for token in doc)
+                rows = self.tables.describe(["", *words], exact=True)
+                found = best_sequences(self.tables, batch.tokens + 1, rows, kept, k, exact=True)
+        field = self.tables.fields[0]
+        fixed = columns[:, FIRST_EXTRA_COLUMN + field].tolist()
+        sequences = []
+        for sequence in found:
+            tags = dict(zip(batch.tokens.tolist(), sequence.tags, strict=True))
+            names = [
+                strings[value] if value else tags.get(i, _WHITESPACE[field])
+                for i, value in enumerate(fixed)
+            ]
+            sequences.append(sequence._replace(tags=names))
+        return sequences
+
+    def _tag_probabilities(self, columns: Values, strings: StringStore) -> list[dict[str, float]]:
+        with reading:
+            batch, kept = self._read_again(columns, strings)
+            found = tag_probabilities(self.tables, batch.sequence, batch.rows, kept)
+        field = self.tables.fields[0]
+        by_token = dict(zip(batch.tokens.tolist(), found, strict=True))
+        return [
+            {strings[value]: 1.0} if value else by_token.get(i) or {_WHITESPACE[field]: 1.0}
+            for i, value in enumerate(columns[:, FIRST_EXTRA_COLUMN + field].tolist())
+        ]
+
+    def _read_again(self, columns: Values, strings: StringStore) -> tuple[Batch, Kept | None]:
+        batch = self.cache.read_columns(columns, [0, len(columns)], strings)
+        return batch, self._kept(batch, strings) if columns[:, FIRST_EXTRA_COLUMN:].any() else None
+
+    def _has_tables(self) -> bool:
+        bundled = self.vocab.lang == "en" and isinstance(self.estimator, Discriminative)
+        return bundled or self._tables is not None
+
+    def _require_bundled(self) -> None:
+        if not self._has_tables():
+            raise SpacyHmmError(
+                f"{self.name} is not trained, and the bundled tables are for English with the "
+                "default estimator. Train it with `nlp.initialize(lambda: examples)` on tagged "
+                "examples, or with `spacy project run all . --vars.treebank DIR --vars.lang "
+                f"{self.vocab.lang or 'xx'}`."
+            )
+
+    def _open(self, stored: Stored) -> TagModel:
+        tables = TagModel(stored)
+        for label in tables.labels:
+            require(label.pos in PARTS_OF_SPEECH, f"{label.pos!r} is not a part of speech")
+            require(_MORPHOLOGY.fullmatch(label.morph), f"{label.morph!r} is not a morphology")
+        tables.common_words()  # They are checked as they are read, which must not wait for a Doc.
+        return tables
+
+    def _make_cache(self, tables: TagModel) -> WordCache:
+        return WordCache(
+            tables.describe, ATTRIBUTES[: tables.fields[-1] + 1], tables.common_words()
+        )
+
+    def _output_for(self, vocab: Any) -> _Output:  # spaCy's stubs for Vocab lack memory zones.
+        output = self._output
+        if output and output.vocab is vocab and output.tables is self._tables:
+            return output
+        fields = self.tables.fields
+        values = [
+            (
+                vocab.strings.add(label.tag, allow_transient=False) if 0 in fields else 0,
+                PARTS_OF_SPEECH[label.pos],
+                vocab.morphology.add(label.morph) if label.morph and 2 in fields else 0,
+            )
+            for label in [_WHITESPACE, *self.tables.labels[1:]]
+        ]
+        table = np.array(values, np.uint64).take(fields, axis=1)
+        output = _Output(self.tables, vocab, fields, [ATTRIBUTES[i] for i in fields], table)
+        # A string that a memory zone has already met goes with the zone, however it is added.
+        self._output = None if vocab.in_memory_zone else output
+        return output
+
+    def _kept(self, batch: Batch, strings: StringStore) -> Kept:
+        values = batch.columns[batch.tokens, FIRST_EXTRA_COLUMN:] * (batch.tokens >= 0)[:, None]
+        return Kept(*number_annotations(values, strings))
+
+    def _annotate(self, docs: Sequence[Doc]) -> None:
+        batch, vocab = self.cache.read(docs), docs[0].vocab
+        tables, _, fields, attributes, label_values = self._output_for(vocab)
+        present = batch.columns[:, FIRST_EXTRA_COLUMN:]
+        keeps = not self.overwrite and np.count_nonzero(present)
+        kept = self._kept(batch, vocab.strings) if keeps else None
+        # One longer than the tokens, for the boundaries to write to.
+        labels = np.zeros(len(present) + 1, np.int32)
+        labels.put(batch.tokens, tables.decode(batch.sequence, batch.rows, kept))
+        values = label_values.take(labels[:-1], axis=0)
+        if keeps:
+            self._warn_if_idle(docs, present[:, fields[0]])
+            values = np.where(present[:, fields], present[:, fields], values)
+
+        start = 0
+        for doc, end in zip(docs, batch.doc_starts[1:], strict=True):
+            doc.from_array(attributes, values[start:end])  # type: ignore[arg-type]
+            start = end
+        write_records(docs, batch, tables.stored.fingerprint, keeps=bool(keeps))
+
+    def _warn_if_idle(self, docs: Sequence[Doc], tags: Values) -> None:
+        # A rule may well tag a Doc of one token. A tensor shows that a neural component has run.
+        if tags.all() and (len(tags) > len(docs) or docs[0].tensor.size):
+            warnings.warn(
+                f"Every token already has a tag, and {self.name} keeps those. To put it in place "
+                'of spaCy\'s tagger: nlp = spacy.load("en_core_web_sm", exclude=["tagger"]); '
+                'nlp.add_pipe("hmm_tagger", before="attribute_ruler"). To tag afresh wherever it '
+                'stands, add it with config={"overwrite": True}.',
+                stacklevel=2,
+            )
+
+
+def _get_tag_probs(token: Token) -> dict[str, float] | None:
+    doc = token.doc
+    replay = records.read(doc)
+    if replay is not None and replay.columns[token.i, 0] != token.orth:
+        replay = records.read(doc, afresh=True)
+    if replay is None:
+        return None
+    if not replay.probabilities:
+        for tagger in list(_live_taggers):
+            if tagger._has_tables() and tagger.tables.stored.fingerprint == replay.fingerprint:
+                break
+        else:
+            raise SpacyHmmError(
+                "tag_probs is computed on demand by the tagger that tagged this Doc, and no tagger "
+                "with those tables is loaded. Load that pipeline, and keep a reference to it."
+            )
+        replay.probabilities = tagger._tag_probabilities(replay.columns, doc.vocab.strings)
+    return dict(replay.probabilities[token.i])

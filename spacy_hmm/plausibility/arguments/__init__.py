@@ -1,0 +1,1 @@
+"""Who does what to what, from Penn tags and without a parser."""

@@ -1,0 +1,1 @@
+"""Selectional preferences: how well each noun suits each slot."""

@@ -1,0 +1,172 @@
+import errno
+import gzip
+import json
+import lzma
+import os
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from spacy_hmm import NgramModel, SpacyHmmError
+from spacy_hmm.ngram.arpa import writer as arpa_writer
+from spacy_hmm.ngram.build import files as ngram_counting
+from spacy_hmm.ngram.build import runs
+
+DOCS = Path(__file__).parents[3] / "docs"
+
+
+@pytest.fixture(autouse=True)
+def small_shards(monkeypatch):
+    monkeypatch.setattr(ngram_counting, "SHARD_SIZE", 1)
+
+
+@pytest.fixture
+def folder(tmp_path, sentences):
+    """The corpus in files of several kinds, each of which becomes a shard."""
+    folder = tmp_path / "texts"
+    (folder / "more").mkdir(parents=True)
+    parts = [[" ".join(sentence) for sentence in sentences[start::6]] for start in range(6)]
+    (folder / "a.txt").write_text("\n".join(parts[0]))
+    (folder / "b.txt.gz").write_bytes(gzip.compress("\n\n".join(parts[1]).encode()))
+    (folder / "c.xz").write_bytes(lzma.compress("\r\n".join(parts[2]).encode("utf-8-sig")))
+    (folder / "more/d.txt").write_text("\n".join(parts[3]).replace(" ", " \t"), "utf-16")
+    (folder / "more/e.jsonl").write_text("\n".join(json.dumps({"text": t}) for t in parts[4]))
+    (folder / "more/f.txt").write_text("\n".join(parts[5]))
+    (folder / "more/empty.txt").touch()
+    return folder
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=3,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        worker_dashboard_address="127.0.0.1:0",
+    ) as cluster:
+        yield cluster
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_any_number_of_workers_gives_the_same_tables(workers, build, folder, model, tmp_path):
+    built = build(tmp_path / "out", folder, "--pretokenized", "--workers", workers)
+    assert built.stored.fingerprint == model.stored.fingerprint
+
+
+def test_dask_gives_the_same_tables_after_losing_a_worker(
+    build, folder, model, cluster, tmp_path, monkeypatch
+):
+    add, lost = ngram_counting.Tally.add, []
+
+    def add_and_lose_a_worker(tally, shard):
+        add(tally, shard)
+        if not lost:
+            time.sleep(0.05)  # lets the other workers take their shards
+            busiest = max(cluster.workers.values(), key=lambda worker: len(worker.state.tasks))
+            lost.append(cluster.sync(busiest.close, executor_wait=False))
+
+    monkeypatch.setattr(ngram_counting.Tally, "add", add_and_lose_a_worker)
+    address = cluster.scheduler_address
+    built = build(tmp_path / "out", folder, "--pretokenized", "--scheduler", address)
+    assert lost
+    assert built.stored.fingerprint == model.stored.fingerprint
+
+
+@pytest.mark.parametrize("page", ["ngrams.md", "scaling.md"])
+def test_the_examples_in_the_docs_run(page, cluster, build, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("corpus").mkdir()
+    Path("corpus/a.txt").write_text("Alice eats an apple.\n\nqzx vbk wrrp\n")
+    names = {"ADDRESS": cluster.scheduler_address}
+    for code in re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S):
+        exec(code, names)
+    if page == "ngrams.md":
+        assert names["larger"].exact.accepts(["owls", "hunt"])
+    else:
+        rows = [json.loads(line) for line in Path("checked/0.jsonl").read_text().splitlines()]
+        assert [row["is_plausible"] for row in rows] == [True, False]
+        assert rows[0]["tags"][1] == "VBZ"
+
+
+def test_raw_text_is_tokenised_split_and_put_in_lower_case(build, tmp_path):
+    (tmp_path / "raw.txt").write_text("Cats don’t nap. Dogs do!\n", "utf-8")
+    expected = [["cats", "do", "n't", "nap", "."], ["dogs", "do", "!"]]
+    model = NgramModel.from_sentences(expected, lowercase=True)
+    built = build(tmp_path / "out", tmp_path / "raw.txt")
+    assert built.stored.fingerprint == model.stored.fingerprint
+    assert "Cats" in build(tmp_path / "out", tmp_path / "raw.txt", "--keep-case").vocabulary.words()
+
+
+def test_arpa_is_written_by_suffix_and_converted_back(build, corpus, model, held_out, tmp_path):
+    build(tmp_path / "lm.arpa", corpus, "--pretokenized")
+    converted = build(tmp_path / "out", tmp_path / "lm.arpa")
+    assert converted.score(held_out[0]) == pytest.approx(model.score(held_out[0]), abs=1e-4)
+
+
+def test_pruning_options_reach_the_builder(build, corpus, sentences, tmp_path):
+    options = "--pretokenized", "--order", 4, "--min-count", "1,2", "--max-size", "20K"
+    expected = NgramModel.from_sentences(sentences, order=4, min_counts=[1, 2], max_bytes=20 << 10)
+    assert build(tmp_path / "out", corpus, *options).sizes == expected.sizes
+
+
+@pytest.mark.parametrize("name", ["out", "lm.arpa"])
+def test_no_file_is_counted_twice_nor_an_earlier_output(name, build, folder, model):
+    build(folder / name, folder, "--pretokenized")
+    assert build(folder / name, folder, folder / "a.txt", "--pretokenized").sizes == model.sizes
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
+@pytest.mark.parametrize(
+    ("name", "owner", "step"),
+    [
+        ("out", runs.Scratch, "write"),
+        ("out", os, "fsync"),
+        ("lm.arpa", arpa_writer, "_figures"),
+    ],
+)
+def test_a_failed_build_leaves_the_earlier_output(
+    failure, name, owner, step, build, corpus, tmp_path, monkeypatch
+):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    def fail(*_):
+        raise failure
+
+    build(tmp_path / name, corpus, "--pretokenized", "--order", 2)
+    before = contents()
+    with monkeypatch.context() as patch:
+        patch.setattr(owner, step, fail)
+        if isinstance(failure, OSError):
+            with pytest.raises(SpacyHmmError, match=r"No space left.*TMPDIR"):
+                build(tmp_path / name, corpus, "--pretokenized")
+        else:
+            assert build(tmp_path / name, corpus, "--pretokenized").order == 2
+    assert contents() == before
+
+
+@pytest.mark.parametrize(
+    ("output", "arguments", "message"),
+    [
+        ("out", ["corpus.txt", "counts.tsv"], "mixed"),
+        ("out", ["missing.txt"], "no such file"),
+        ("out", ["corpus.txt", "--lang", "klingon"], "no tokenizer"),
+        ("counts.tsv", ["corpus.txt"], "is a file"),
+        (".", ["."], "is the input"),
+    ],
+)
+def test_mistakes_are_refused_before_counting(
+    output, arguments, message, build, corpus, monkeypatch
+):
+    monkeypatch.chdir(corpus.parent)
+    Path("counts.tsv").write_text("a\t1\n")
+    with pytest.raises(SpacyHmmError, match=message):
+        build(Path(output), *arguments)
+    assert not Path("out").exists()
