@@ -26,7 +26,7 @@ def test_tokens_and_sentences_are_those_of_a_pipeline(lang, most_chunks):
     for lines in LINES[:3], LINES, [" "], LINES[::-1]:
         words, sequence = split("\n".join(lines))
         batch = read_words(list(nlp.pipe(lines)))
-        assert as_text(words, sequence) == as_text(batch.rows[0], batch.sequence)
+        assert as_text(words, sequence) == as_text(batch.features.words, batch.sequence)
 
 
 @pytest.mark.parametrize("lang", ["en", "es"])

@@ -16,7 +16,7 @@ nlp = spacy.blank("en")
 
 def sentences(*docs):
     read = read_words(docs)
-    words = [word or "|" for word in read.rows[0][read.sequence]]
+    words = [word or "|" for word in read.features[0][read.sequence]]
     return [sentence.strip() for sentence in " ".join(words).split("|")[1:-1]]
 
 
@@ -75,7 +75,7 @@ def numbers(values):
 
 def described(cache, values):
     read = cache.read([numbers(values)])
-    return read.rows[0][read.sequence[read.sequence != BOUNDARY]].tolist(), len(read.rows[0])
+    return read.features[0][read.sequence[read.sequence != BOUNDARY]].tolist(), len(read.rows[0])
 
 
 def describe_numbers(words):

@@ -133,13 +133,13 @@ class SemanticChecker(Component[Judge]):
     def _pack(self, batch: Batch, docs: Sequence[Doc]) -> list[bytes]:
         judge, sequence = self.tables, batch.sequence
         if self._method == "exact":
-            surprisal = judge.check(sequence, batch.rows[:-1], None, 0.0).surprisal
-            trigrams = judge.ngrams.exact.look_up(batch.rows[-1][sequence])
+            surprisal = judge.check(sequence, batch.features[:-1], None, 0.0).surprisal
+            trigrams = judge.ngrams.exact.look_up(batch.features[-1][sequence])
             plausibility, faults = zero_product(sequence, trigrams)
             faults = faults if self._threshold > 0 else faults[:0]
             return checker_record.pack(batch, plausibility, surprisal, faults)
         tags = penn_tags(batch, docs[0].vocab.strings) if self._method == "full" else None
-        found = judge.check(sequence, batch.rows, tags, self._threshold)
+        found = judge.check(sequence, batch.features, tags, self._threshold)
         return checker_record.pack(batch, found.plausibility, found.surprisal, found.faults)
 
     def predict(self, docs: Sequence[Doc]) -> list[bytes]:

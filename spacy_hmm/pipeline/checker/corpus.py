@@ -55,7 +55,10 @@ def _text_or_doc(item: object) -> str | Doc:
 def words_of(docs: list[Doc]) -> tuple[Words, NDArray[np.int64]]:
     """The Docs as one sequence, and the position of the BOUNDARY before each and after the last."""
     batch = read_words(docs)
-    return (batch.rows[0][: batch.sequence.max() + 1].tolist(), batch.sequence), batch.doc_positions
+    return (
+        batch.features.words[: batch.sequence.max() + 1].tolist(),
+        batch.sequence,
+    ), batch.doc_positions
 
 
 def read_corpus(

@@ -111,7 +111,7 @@ def gather_evidence(
     tokens, surprisal = batch.tokens.tolist(), record.tokens["surprisal"].tolist()
     rule = judge.ngrams.exact if method == "exact" else None
     tags = penn_tags(batch, doc.vocab.strings) if method == "full" else None
-    judged = [] if rule else judge.explain(batch.sequence, batch.rows, tags)
+    judged = [] if rule else judge.explain(batch.sequence, batch.features, tags)
     grounds_at = {tokens[grounds.start]: grounds for grounds in judged}
     evidence = []
     for (start, end, plausibility, _), faults in zip(

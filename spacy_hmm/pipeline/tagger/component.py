@@ -161,7 +161,7 @@ class HmmTagger(Component[TagModel]):
         columns, strings = columns_as_tagged(doc, self.overwrite), doc.vocab.strings
         with reading:
             batch, kept = self._read_again(columns, strings)
-            found = best_sequences(self.tables, batch.sequence, batch.rows, kept, k)
+            found = best_sequences(self.tables, batch.sequence, batch.features, kept, k)
             if len(found) < k:
                 words = normalise(token.text for token in doc)
                 rows = self.tables.describe(["", *words], exact=True)
@@ -181,7 +181,7 @@ class HmmTagger(Component[TagModel]):
     def _tag_probabilities(self, columns: Values, strings: StringStore) -> list[dict[str, float]]:
         with reading:
             batch, kept = self._read_again(columns, strings)
-            found = tag_probabilities(self.tables, batch.sequence, batch.rows, kept)
+            found = tag_probabilities(self.tables, batch.sequence, batch.features, kept)
         field = self.tables.fields[0]
         by_token = dict(zip(batch.tokens.tolist(), found, strict=True))
         return [
@@ -250,7 +250,7 @@ class HmmTagger(Component[TagModel]):
         kept = self._kept(batch, vocab.strings) if keeps else None
         # One longer than the tokens, for the boundaries to write to.
         labels = np.zeros(len(present) + 1, np.int32)
-        labels.put(batch.tokens, tables.decode(batch.sequence, batch.rows, kept))
+        labels.put(batch.tokens, tables.decode(batch.sequence, batch.features, kept))
         values = label_values.take(labels[:-1], axis=0)
         if keeps:
             self._warn_if_idle(docs, present[:, fields[0]])

@@ -61,7 +61,7 @@ def _gold_values(gold: Batch, strings: StringStore) -> Values:
 def _character_ends(batch: Batch) -> NDArray[np.int64]:
     """[position] how many characters, whitespace aside, there are up to the word's end."""
     lengths = np.array(
-        [len("".join(word.split())) for word in batch.rows[0][: batch.sequence.max() + 1]]
+        [len("".join(word.split())) for word in batch.features.words[: batch.sequence.max() + 1]]
     )
     return np.cumsum(lengths[batch.sequence])
 

@@ -49,7 +49,7 @@ def _sentences(lines: Iterable[str]) -> Iterator[list[str]]:
     batch = read_words(list(spacy.blank("en").pipe(lines)))
     for rows in np.split(batch.sequence, np.flatnonzero(batch.sequence == BOUNDARY)):
         if 1 < len(rows) <= _LONGEST_SENTENCE:
-            yield batch.rows[0][rows[1:]].tolist()
+            yield batch.features.words[rows[1:]].tolist()
 
 
 def plain_sentences(inputs: Inputs, held_out: Iterable[list[str]]) -> list[list[str]]:
