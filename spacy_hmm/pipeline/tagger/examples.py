@@ -92,7 +92,7 @@ def _retokenised(
     agreed = values[first] * (values[first] == values[last])
     cuts = np.append(np.flatnonzero(np.diff(sentence_of)) + 1, len(first))
     sequence = np.insert(cut.sequence[positions[wanted]], cuts, BOUNDARY)
-    words = cut.rows[0][: sequence.max() + 1].tolist()
+    words = cut.features.words[: sequence.max() + 1].tolist()
     return words, sequence, np.insert(agreed, cuts, 0, axis=0)
 
 
@@ -106,7 +106,7 @@ def tagged_text(examples: Iterable[Example]) -> TaggedText | None:
     values = _gold_values(gold, strings)
     if not values.any():
         return None
-    words, sequence = gold.rows[0][: gold.sequence.max() + 1].tolist(), gold.sequence
+    words, sequence = gold.features.words[: gold.sequence.max() + 1].tolist(), gold.sequence
     if extra := _retokenised(examples, gold, values):
         sequence = np.concatenate([sequence, extra[1] + len(words) * (extra[1] != BOUNDARY)])
         words, values = words + extra[0], np.vstack([values, extra[2]])
