@@ -59,15 +59,11 @@ def _files_below(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def open_binary(path: StrPath) -> Iterator[io.BufferedReader]:
-    """Open a file, or "-", decompressing by its suffix. Failures to read become InputErrors."""
-    with _open(path) as (_, stream):
-        yield stream
+def open_binary(path: StrPath) -> Iterator[tuple[io.BufferedReader, io.BufferedReader]]:
+    """A file or "-" as it lies on disk, and its contents, decompressed by its suffix.
 
-
-@contextmanager
-def _open(path: StrPath) -> Iterator[tuple[io.BufferedReader, io.BufferedReader]]:
-    """The file as it lies on disk, and its decompressed contents."""
+    Failures to read become InputErrors.
+    """
     name = source_name(path)
     try:
         with ExitStack() as stack:
@@ -114,7 +110,7 @@ def read_blocks(
     """
     name = source_name(path)
     number, unfinished, reported = 1, "", 0
-    with _open(path) as (raw, stream):
+    with open_binary(path) as (raw, stream):
         encoding = encoding or json.detect_encoding(stream.peek(4))
         decoder = _decoder(encoding, name)
         data = b"start"

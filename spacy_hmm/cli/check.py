@@ -40,20 +40,19 @@ def check(
     """Say whether each line makes sense, and if not, why."""
     inputs = Inputs(texts, files, field, encoding)
 
-    from ..pipeline.explanation import CHECKER
+    from ..pipes import CHECKER, load_pipeline
     from .check_formats import CheckFormatter
-    from .pipelines import Recipe
-    from .streaming import stream
+    from .printing import print_annotated
 
-    formatter = partial(
-        CheckFormatter,
+    formatter = CheckFormatter(
         format=format or ("lines" if keep else "text"),
         keep=None if keep is None else keep == "plausible",
         to_terminal=sys.stdout.isatty(),
         colour=wants_colour(),
     )
-    totals = stream(inputs, Recipe(model, CHECKER, method, threshold), formatter, workers)
+    load = partial(load_pipeline, model, CHECKER, method=method, threshold=threshold)
+    lines = print_annotated(inputs, load, formatter, workers)
     if not inputs.is_typed and sys.stderr.isatty():
-        note(f"{totals.implausible:,} of {totals.passages:,} lines are implausible.")
-    if exit_code and totals.implausible:
+        note(f"{lines['implausible']:,} of {lines['all']:,} lines are implausible.")
+    if exit_code and lines["implausible"]:
         raise Exit(1)

@@ -1,18 +1,16 @@
 """Checked Docs as text."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
-from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..drawing.lettering import printable, score
-from ..drawing.report import marked_pieces
+from ..corpora.passages import Passage
+from ..drawing.lettering import marked_pieces, printable, score
 from ..pipeline.checker.extensions import records
 from ..pipeline.checker.record import plausibility_of
-from .inputs import Passage
-from .json_lines import opening, to_json
-from .streaming import Output
+from .printing import Output, json_opening, to_json
 
 _RED, _GREEN, _RED_UNDERLINED, _PLAIN = "\x1b[31m", "\x1b[32m", "\x1b[1;4;31m", "\x1b[0m"
 _JSON_KEYS = ("plausibility", "is_plausible", "spans")
@@ -52,26 +50,25 @@ def _faults(doc: Doc) -> list[dict[str, Any]]:
     return [fault for sentence in doc._.sentence_scores for fault in sentence["faults"]]
 
 
+@dataclass(frozen=True)
 class CheckFormatter:
-    def __init__(
-        self, nlp: Language, format: str, keep: bool | None, to_terminal: bool, colour: bool
-    ) -> None:
-        self._write = {"text": self._text, "jsonl": self._jsonl, "lines": self._line}[format]
-        self._keep = keep
-        self._to_terminal = to_terminal
-        self._colour = colour
+    format: str
+    keep: bool | None  # the verdict of the passages to print, or None for all
+    to_terminal: bool
+    colour: bool
 
     def __call__(self, passages: list[Passage], docs: list[Doc]) -> Output:
+        write = {"text": self._text, "jsonl": self._jsonl, "lines": self._line}[self.format]
         verdicts = [not doc.spans["implausible"] for doc in docs]
         lines = [
-            self._write(passage, doc, is_plausible)
+            write(passage, doc, is_plausible)
             for passage, doc, is_plausible in zip(passages, docs, verdicts, strict=True)
-            if self._keep in (None, is_plausible)
+            if self.keep in (None, is_plausible)
         ]
-        return Output("".join(lines), len(docs), verdicts.count(False))
+        return Output("".join(lines), {"all": len(docs), "implausible": verdicts.count(False)})
 
     def _line(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
-        return (printable(passage.line) if self._to_terminal else passage.line) + "\n"
+        return (printable(passage.line) if self.to_terminal else passage.line) + "\n"
 
     def _text(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
         faults = [] if is_plausible else _faults(doc)
@@ -81,7 +78,7 @@ class CheckFormatter:
             is_plausible=is_plausible,
             offsets=[(fault["start"], fault["end"]) for fault in faults],
             reasons=[fault["message"] for fault in faults],
-            colour=self._colour,
+            colour=self.colour,
         )
 
     def _jsonl(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
@@ -92,4 +89,4 @@ class CheckFormatter:
         else:
             spans = [{"text": passage.text[f["start"] : f["end"]], **f} for f in _faults(doc)]
             rest = f'"is_plausible": false, "spans": {to_json(spans)}'
-        return f'{opening(passage, _JSON_KEYS)}, "plausibility": {number}, {rest}}}\n'
+        return f'{json_opening(passage, _JSON_KEYS)}, "plausibility": {number}, {rest}}}\n'

@@ -1,11 +1,12 @@
 """The `evaluate` command."""
 
 import json
+from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ..corpora.judgements import holds_judgements
+from ..corpora.judgements import holds_judgements, read_judgements
 from ..errors import SpacyHmmError
 from ..text import STDIN, StrPath, expand
 from . import options, write
@@ -47,20 +48,32 @@ def evaluate(
             "or say which is meant with --component."
         )
 
-    from ..evaluation import checker as checker_figures
-    from ..evaluation import tagger as tagger_figures
-    from ..pipeline.explanation import CHECKER, TAGGER
-    from .pipelines import Recipe
+    from ..corpora.treebanks import read_treebank
+    from ..evaluation.checker import evaluate_checker
+    from ..evaluation.tagger import evaluate_tagger
+    from ..pipes import CHECKER, TAGGER, load_pipeline
+    from .figures import describe_checker, describe_tagger
 
     if suited == {"tagger"}:
-        nlp = Recipe(model, TAGGER).load()
-        figures = tagger_figures.measure(nlp, files, syntactic_words, encoding)
-        describe = tagger_figures.describe
+        nlp = load_pipeline(model, TAGGER)
+        golds = read_treebank(
+            files,
+            nlp.vocab,
+            sentences_per_doc=10,
+            syntactic_words=syntactic_words,
+            encoding=encoding,
+        )
+        scores = evaluate_tagger(nlp, golds)
+        write(_json(scores) if as_json else describe_tagger(scores))
     else:
-        nlp = Recipe(model, CHECKER, method, threshold).load()
-        figures = checker_figures.measure(nlp, files, false_alarm_rate, encoding)
-        describe = checker_figures.describe
-    write(json.dumps(figures, indent=2) + "\n" if as_json else describe(figures))
+        nlp = load_pipeline(model, CHECKER, method=method, threshold=threshold)
+        judgements = (each for file in files for each in read_judgements(file, encoding=encoding))
+        figures = evaluate_checker(nlp, judgements, false_alarm_rate)
+        write(_json(figures) if as_json else describe_checker(figures))
+
+
+def _json(figures: object) -> str:
+    return json.dumps(figures, indent=2, default=asdict) + "\n"
 
 
 def _component_for(file: StrPath, encoding: str | None) -> str:

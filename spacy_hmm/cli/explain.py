@@ -1,22 +1,15 @@
 """The `explain` command."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from ..drawing.lettering import percent, score
 from ..errors import SpacyHmmError
 from . import note, options, wants_colour, write
-from .columns import columns
 from .inputs import Inputs
 
-if TYPE_CHECKING:
-    from ..drawing.report import RoleReport, SentenceReport, WordReport
-
 MAX_CHARACTERS = 50_000
-_LEAST_RIVAL = 0.02
 
 
 def explain(
@@ -35,29 +28,16 @@ def explain(
     """Show why each sentence got its tags and its verdict."""
     passages = _read_all(Inputs(texts, files, field, encoding))
 
-    from ..drawing.report import draw_report
-    from ..pipeline.explanation import report_sentences
-    from .check_formats import verdict_lines
-    from .pipelines import Recipe
+    from ..pipeline.explanation import draw_report, report_sentences
+    from ..pipes import CHECKER, TAGGER, load_pipeline
+    from .explain_formats import tables, verdict
 
-    nlp = Recipe(model, None, method, threshold).load()
+    nlp = load_pipeline(model, TAGGER, CHECKER, method=method, threshold=threshold)
     sentences = [report for doc in nlp.pipe(passages) for report in report_sentences(nlp, doc)]
     if not sentences:
         raise SpacyHmmError("There is nothing to explain: the text holds no words.")
     for sentence in sentences:
-        if sentence.plausibility is not None:
-            write(
-                verdict_lines(
-                    sentence.text,
-                    sentence.plausibility,
-                    is_plausible=sentence.is_plausible is not False,
-                    offsets=sentence.fault_offsets,
-                    reasons=sentence.reasons,
-                    colour=wants_colour(),
-                )
-            )
-        if html is None:
-            write("".join(f"\n{columns(table)}" for table in _tables(sentence)) + "\n")
+        write(verdict(sentence, wants_colour()) + ("" if html else tables(sentence)))
     if html is not None:
         draw_report(sentences).save(html)
         note(f"Wrote {html}")
@@ -73,39 +53,3 @@ def _read_all(inputs: Inputs) -> list[str]:
                 "with `check --keep implausible`, and explain those."
             )
     return passages
-
-
-def _tables(sentence: "SentenceReport") -> Iterator[Sequence[Sequence[str]]]:
-    yield [
-        ("word", "tag", "confidence", "surprisal", "other tags"),
-        *map(_word_row, sentence.words),
-    ]
-    if sentence.roles:
-        header = "word", "role", "of", "plausibility", "seen", "its kind", "usual kinds"
-        yield [header, *map(_role_row, sentence.roles)]
-    if sentence.grounds:
-        yield [(name, score(plausibility)) for name, plausibility in sentence.grounds]
-    if sentence.trigrams:
-        yield [("trigram", f"frequency (count cut-off {sentence.count_cutoff})")] + [
-            (words, f"{frequency:.3g}") for words, frequency in sentence.trigrams
-        ]
-
-
-def _word_row(word: "WordReport") -> tuple[str, ...]:
-    rivals = [
-        f"{tag} {percent(probability)}"
-        for tag, probability in word.tag_probs.items()
-        if tag != word.tag and probability >= _LEAST_RIVAL
-    ]
-    return (
-        word.text,
-        word.tag,
-        "" if word.confidence is None else percent(word.confidence),
-        "" if word.surprisal is None else f"{word.surprisal:.1f} bits",
-        ", ".join(rivals[:3]),
-    )
-
-
-def _role_row(role: "RoleReport") -> tuple[str, ...]:
-    shown = "not judged" if role.plausibility is None else score(role.plausibility)
-    return role.word, role.role, role.head, shown, role.times_seen, role.kind, role.usual_kinds

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from . import options
+from . import note, options
 
 
 def prepare(
@@ -33,11 +33,18 @@ def prepare(
     encoding: options.Encoding = None,
 ) -> None:
     """Write the data and the config for `spacy train`."""
-    from .assets import verify_assets
-    from .workflow import Sources, prepare_training
+    from ..workflow import prepare_training, verify_assets
 
     if project:
         verify_assets(project, treebank)
     prepare_training(
-        Sources(treebank, lang, corpus, labelled, base, encoding or None), config, output
+        treebank,
+        config,
+        output,
+        lang=lang,
+        corpus=corpus,
+        labelled=labelled,
+        base=base,
+        encoding=encoding or None,
+        note=note,
     )

@@ -26,10 +26,9 @@ def tag(
     """Tag each word with its part of speech."""
     inputs = Inputs(texts, files, field, encoding)
 
-    from ..pipeline.explanation import TAGGER
-    from .pipelines import Recipe
-    from .streaming import stream
+    from ..pipes import TAGGER, load_pipeline
+    from .printing import print_annotated
     from .tag_formats import TagFormatter
 
-    formatter = partial(TagFormatter, format=format, aligned=sys.stdout.isatty())
-    stream(inputs, Recipe(model, TAGGER), formatter, workers)
+    formatter = TagFormatter(format, aligned=sys.stdout.isatty())
+    print_annotated(inputs, partial(load_pipeline, model, TAGGER), formatter, workers)

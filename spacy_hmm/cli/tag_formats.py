@@ -7,20 +7,19 @@ strings, spelt once for each distinct value, which are joined in one call.
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from spacy.attrs import IDX, MORPH, POS, TAG
-from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..corpora.passages import Passage
 from ..drawing.lettering import display_width, printable
 from ..pipeline.batch import FIRST_EXTRA_COLUMN, Batch, WordCache
 from ..words import SPACY_COLUMN
-from .inputs import Passage
-from .json_lines import opening, to_json
-from .streaming import Output
+from .printing import Output, json_opening, to_json
 
 Strings = NDArray[Any]
 Analysis = Callable[[str, str, str], str]  # from a token's TAG, POS and MORPH
@@ -36,7 +35,7 @@ _WORD_WIDTH = 18
 class _Tokens:
     """The tokens of a batch that are not whitespace."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: Batch[Any]) -> None:
         is_word = batch.tokens >= 0
         positions = np.flatnonzero(is_word)
         self.indices = batch.tokens[positions]
@@ -76,10 +75,10 @@ def _json_analysis(tag: str, pos: str, morph: str) -> str:
 
 
 class TagFormatter:
-    def __init__(self, nlp: Language, format: str, aligned: bool) -> None:
-        self._strings: Any = nlp.vocab.strings
+    def __init__(self, format: str, aligned: bool) -> None:
+        self._format, self._aligned = format, aligned
+        self._strings: Any = None  # those of the Docs at hand
         self._reader = WordCache(lambda words: (), [TAG, POS, MORPH, IDX])
-        self._aligned = aligned
         formats: dict[str, tuple[Callable[[_Tokens, list[Passage]], str], Callable[[str], str]]] = {
             "table": (self._table, _pad if aligned else printable),
             "slash": (self._slash, lambda word: printable(word).replace(" ", "_")),
@@ -89,8 +88,14 @@ class TagFormatter:
         self._write, spell = formats[format]
         self._word = lru_cache(_REMEMBERED_WORDS)(lambda orth: spell(self._strings[orth]))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TagFormatter, (self._format, self._aligned)
+
     def __call__(self, passages: list[Passage], docs: list[Doc]) -> Output:
-        return Output(self._write(_Tokens(self._reader.read(docs)), passages), len(passages))
+        if not docs:
+            return Output("", {})
+        self._strings = docs[0].vocab.strings
+        return Output(self._write(_Tokens(self._reader.read(docs)), passages), {"all": len(docs)})
 
     def _words(self, tokens: _Tokens) -> list[str]:
         return list(map(self._word, tokens.columns[:, 0].tolist()))
@@ -127,10 +132,9 @@ class TagFormatter:
         pieces = _pieces(*columns)
         bounds = (tokens.doc_starts * len(columns)).tolist()
         return "".join(
-            [
-                f'{opening(passage, ["tokens"])}, "tokens": [{"".join(pieces[start:end])[:-2]}]}}\n'
-                for passage, start, end in zip(passages, bounds, bounds[1:], strict=False)
-            ]
+            json_opening(passage, ["tokens"])
+            + f', "tokens": [{"".join(pieces[start:end])[:-2]}]}}\n'
+            for passage, (start, end) in zip(passages, pairwise(bounds), strict=True)
         )
 
     def _conllu(self, tokens: _Tokens, passages: list[Passage]) -> str:

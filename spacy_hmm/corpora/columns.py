@@ -1,9 +1,7 @@
 """Tagged text in columns, with one token a line."""
 
-import csv
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, tee
-from typing import NamedTuple
 
 from spacy.glossary import GLOSSARY
 
@@ -16,7 +14,7 @@ from .annotated import (
     check_features,
     with_universal_tags,
 )
-from .records import EXCEL_SEPARATOR_HINT, split_unquoting
+from .tables import Row, read_rows
 
 _SEPARATORS = ("\t", " ", ",", ";", "|")
 _ADD_A_HEADER = "make the first row a header that names the word and tag columns"
@@ -33,20 +31,6 @@ _KNOWN_TAGS = frozenset(filter(str.isupper, GLOSSARY))
 _MOST_USUAL_TAGS = 60
 
 
-class _Row(NamedTuple):
-    cells: list[str]
-    number: int
-    starts_like_comment: bool
-
-    @property
-    def is_break(self) -> bool:
-        return not any(self.cells) or self.cells[0] == "-DOCSTART-"
-
-    def is_comment(self, columns: int) -> bool:
-        """With the right number of columns, it is the token "#"."""
-        return self.starts_like_comment and len(self.cells) != columns
-
-
 def parse_columns(lines: Iterable[str], name: str, sample: list[str]) -> Iterator[Sentence]:
     """A token and its tag on each line, and a blank line after each sentence.
 
@@ -54,12 +38,8 @@ def parse_columns(lines: Iterable[str], name: str, sample: list[str]) -> Iterato
     most of `sample`, the file's first lines.
     """
     separator = max(_SEPARATORS, key=lambda mark: sum(mark in line.strip() for line in sample))
-    rows = (
-        _Row(_cells(line, separator, name, number), number, line.startswith("# "))
-        for number, line in enumerate(lines, 1)
-        if not (number == 1 and EXCEL_SEPARATOR_HINT.fullmatch(line))
-    )
-    first = next((row for row in rows if not row.is_break and not row.is_comment(2)), None)
+    rows = read_rows(lines, separator, name)
+    first = next((row for row in rows if not _is_break(row) and not _is_comment(row, 2)), None)
     if first is None:
         return iter(())
     if headings := _named_headings(first):
@@ -70,20 +50,16 @@ def parse_columns(lines: Iterable[str], name: str, sample: list[str]) -> Iterato
     return with_universal_tags(sentences)
 
 
-def _cells(line: str, separator: str, name: str, number: int) -> list[str]:
-    if separator == " ":
-        return line.split()
-    if separator in "\t|":
-        cells = split_unquoting(line, separator)
-    else:
-        try:
-            cells = next(csv.reader([line], delimiter=separator, strict=True), [])
-        except csv.Error as error:
-            raise InputError(name, number, f"this is not valid CSV ({error})") from None
-    return [cell.strip() for cell in cells]
+def _is_break(row: Row) -> bool:
+    return not any(row.cells) or row.cells[0] == "-DOCSTART-"
 
 
-def _named_headings(row: _Row) -> list[str] | None:
+def _is_comment(row: Row, columns: int) -> bool:
+    """With the right number of columns, it is the token "#"."""
+    return row.text.startswith("# ") and len(row.cells) != columns
+
+
+def _named_headings(row: Row) -> list[str] | None:
     """What each column holds, if this row is a header."""
     headings = [_HEADINGS.get(cell.lower(), "") for cell in row.cells]
     if "text" not in headings or not {"tag", "pos"} & set(headings):
@@ -93,7 +69,7 @@ def _named_headings(row: _Row) -> list[str] | None:
     return headings
 
 
-def _default_headings(row: _Row, name: str) -> list[str]:
+def _default_headings(row: Row, name: str) -> list[str]:
     cells = row.cells
     if len(cells) < 2 or not cells[1]:
         cause = (
@@ -127,18 +103,18 @@ def _tag_likeness(cell: str) -> int:
 
 
 def _sentences(
-    rows: Iterable[_Row], headings: list[str], header: list[str] | None, name: str
+    rows: Iterable[Row], headings: list[str], header: list[str] | None, name: str
 ) -> Iterator[Sentence]:
     sentence: Sentence = []
     sentence_id = None
     for row in rows:
         # The header comes again where files were joined.
-        if row.is_break or row.cells == header:
+        if _is_break(row) or row.cells == header:
             if sentence:
                 yield sentence
             sentence = []
             continue
-        if row.is_comment(len(headings)):
+        if _is_comment(row, len(headings)):
             continue
         if len(row.cells) != len(headings):
             cause = f"the lines above have {len(headings)} columns, but this has {len(row.cells)}"
@@ -160,6 +136,8 @@ def _word(fields: dict[str, str], name: str, number: int) -> Word:
     morph = fields.get("morph", "")
     if not fields["text"]:
         raise InputError(name, number, "the token is empty; to end a sentence, empty the whole row")
+    if "\n" in fields["text"] + tag:
+        raise InputError(name, number, 'a quote is left open; CSV writes the token " as """"')
     if pos and pos not in UNIVERSAL_TAGS:
         cause = f"{pos[:20]!r} is no universal POS tag; other tag sets go in the column 'tag'"
         raise InputError(name, number, cause)

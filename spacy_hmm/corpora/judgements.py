@@ -23,6 +23,9 @@ class Labelled(NamedTuple):
     text: str
     is_plausible: bool
 
+    def labelled(self) -> list["Labelled"]:
+        return [self]
+
 
 class Pair(NamedTuple):
     good: str

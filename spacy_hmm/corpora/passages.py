@@ -2,58 +2,65 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..text import BLOCK_SIZE, Progress, StrPath, expand, format_suffix, read_blocks, source_name
+from ..errors import InputError
+from ..text import (
+    BLOCK_SIZE,
+    MAX_LINE_LENGTH,
+    Progress,
+    StrPath,
+    expand,
+    format_suffix,
+    read_blocks,
+    source_name,
+)
 from .records import JSON_SUFFIXES, Record, parse_json_line
 
 _OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
-_DEFAULT_FIELD = "text"
 
 
-@dataclass(frozen=True)
-class TextSource:
-    """A file of passages. `field` names the JSON field that holds the text; None if plain."""
+class Passage(NamedTuple):
+    text: str
+    line: str  # as it was in the file
+    record: Record | None
+    number: int  # of the line, counted on through all the files
+
+
+class TextSource(NamedTuple):
+    """A file of passages."""
 
     name: str
-    field: str | None
-
-    @classmethod
-    def of(cls, path: StrPath, field: str | None, start: str) -> "TextSource":
-        """A file is JSON Lines if a field is asked for, or its suffix or its `start` says so."""
-        suffix = format_suffix(path)
-        if field is None and (
-            suffix in JSON_SUFFIXES or (suffix != ".txt" and _OBJECT.match(start))
-        ):
-            field = _DEFAULT_FIELD
-        return cls(source_name(path), field)
-
-    def parse(self, line: str, number: int) -> tuple[str, Record | None]:
-        """The text of a line that is not blank, and its whole record if it has one."""
-        if self.field is None:
-            return line, None
-        record = parse_json_line(line, self.name, number)
-        return record.text(self.field), record
+    field: str | None  # of JSON Lines, which holds the text; None for plain text
+    line_end: str = "\n"
 
 
 class TextBlock(NamedTuple):
-    """Whole lines of a file, not yet parsed. Each ends in a line feed."""
+    """Whole lines of a file, each with its line end, which a worker can parse by itself."""
 
     source: TextSource
     first_line: int
     text: str
+    lines_in_earlier_files: int = 0
 
-    def lines(self) -> list[str]:
-        return self.text[:-1].split("\n")
+    def passages(self, max_length: int = MAX_LINE_LENGTH) -> Iterator[Passage]:
+        """The lines that are not blank."""
+        name, field, line_end = self.source
+        for number, line in enumerate(self.text.split(line_end), self.first_line):
+            if not line or line.isspace():
+                continue
+            text, record = line, None
+            if field is not None:
+                record = parse_json_line(line, name, number)
+                text = record.text(field)
+            if len(text) > max_length:
+                cause = f"the text is longer than this pipeline's {max_length:,} characters"
+                raise InputError(name, number, cause)
+            yield Passage(text, line, record, self.lines_in_earlier_files + number)
 
     def texts(self) -> Iterator[str]:
         """The passages that are not blank."""
-        for number, line in enumerate(self.lines(), self.first_line):
-            if line.strip():
-                text, _ = self.source.parse(line, number)
-                if text.strip():
-                    yield text
+        return (passage.text for passage in self.passages() if passage.text.strip())
 
 
 def read_text_blocks(
@@ -64,13 +71,17 @@ def read_text_blocks(
     encoding: str | None = None,
     progress: Progress | None = None,
 ) -> Iterator[TextBlock]:
-    """One file in blocks of about `size` bytes. Its first line that is not blank tells its kind."""
-    start = ""
+    """One file in blocks of about `size` bytes.
+
+    It is JSON Lines if a field is asked for, or its suffix or its first line says so.
+    """
+    suffix, start = format_suffix(path), ""
     for first_line, text in read_blocks(path, size, encoding=encoding, progress=progress):
         if not start:
             start = text.lstrip()
-            source = TextSource.of(path, field, start)
-        yield TextBlock(source, first_line, text)
+            if suffix in JSON_SUFFIXES or (suffix != ".txt" and _OBJECT.match(start)):
+                field = "text" if field is None else field
+        yield TextBlock(TextSource(source_name(path), field), first_line, text)
 
 
 def read_texts(

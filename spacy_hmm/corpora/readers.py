@@ -68,20 +68,13 @@ def judgements_reader(path: str | Path | None, encoding: str | None = None) -> R
 def judged_examples(nlp: Language, judgements: Iterable[Labelled | Pair]) -> Iterator[Example]:
     """The label is `cats["plausible"]`. A pair shares `user_data["plausibility_pair"]`."""
     for number, judgement in enumerate(judgements):
-        if isinstance(judgement, Labelled):
-            yield _judged_example(nlp, judgement)
-            continue
         for sentence in judgement.labelled():
-            example = _judged_example(nlp, sentence)
-            example.reference.user_data["plausibility_pair"] = number
-            yield example
-
-
-def _judged_example(nlp: Language, sentence: Labelled) -> Example:
-    doc = nlp.make_doc(sentence.text)
-    reference = doc.copy()
-    reference.cats["plausible"] = float(sentence.is_plausible)
-    return Example(doc, reference)
+            doc = nlp.make_doc(sentence.text)
+            reference = doc.copy()
+            reference.cats["plausible"] = float(sentence.is_plausible)
+            if isinstance(judgement, Pair):
+                reference.user_data["plausibility_pair"] = number
+            yield Example(doc, reference)
 
 
 def _required(path: str | Path | None) -> str | Path:

@@ -1,25 +1,20 @@
 """Rows with named fields, from JSON Lines, CSV or TSV."""
 
-import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..text import StrPath, read_lines, source_name
+from .tables import EXCEL_SEPARATOR_HINT, SEPARATORS, Row, read_rows
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_SEPARATORS = ("\t", ",", ";", "|")
-_QUOTED = re.compile(r'"(?:[^"]|"")+"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
-EXCEL_SEPARATOR_HINT = re.compile(r"sep=.")
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     """One row, and where it came from."""
 
     fields: dict[str, Any]
@@ -60,16 +55,14 @@ def read_records(
 ) -> Iterator[Record]:
     """The rows of a JSON Lines file, or of a table whose header has the names of one layout."""
     name = source_name(path)
-    lines = enumerate(read_lines(path, encoding=encoding), 1)
-    for number, line in lines:
+    lines = read_lines(path, encoding=encoding)
+    for number, line in enumerate(lines, 1):
         if line.lstrip().startswith(("{", "[")):
-            rows = chain([(number, line)], lines)
+            rows = enumerate(chain([line], lines), number)
             yield from (parse_json_line(row, name, at) for at, row in rows if row.strip())
-            return
-        if is_row(line):
+        elif is_row(line):
             separator, header = _header(line, layouts, name, number)
-            yield from _table_records(lines, separator, header, name)
-            return
+            yield from _table_records(read_rows(lines, separator, name, number + 1), header, name)
 
 
 def is_row(line: str) -> bool:
@@ -80,7 +73,7 @@ def is_row(line: str) -> bool:
 def _header(
     line: str, layouts: Sequence[tuple[str, ...]], name: str, number: int
 ) -> tuple[str, list[str]]:
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         header = [cell.strip().strip('"').strip().lower() for cell in line.split(separator)]
         if any(all(header.count(key) == 1 for key in layout) for layout in layouts):
             return separator, header
@@ -89,50 +82,15 @@ def _header(
     raise InputError(name, number, cause)
 
 
-def _table_records(
-    lines: Iterable[tuple[int, str]], separator: str, header: list[str], name: str
-) -> Iterator[Record]:
-    rows = (
-        ((number, split_unquoting(line, separator)) for number, line in lines)
-        if separator == "\t"
-        else _csv_rows(lines, separator, name)
-    )
+def _table_records(rows: Iterable[Row], header: list[str], name: str) -> Iterator[Record]:
     width = max(position for position, key in enumerate(header, 1) if key)
-    for number, cells in rows:
-        cells = [cell.strip() for cell in cells]
+    for cells, number, _ in rows:
         if not any(cells) or [cell.lower() for cell in cells] == header:
             continue
         if len(cells) < width or any(cells[len(header) :]):
             cause = (
                 f"the header has {width} columns, but this row has {len(cells)}; "
-                f"a text that holds {separator!r} or a line break needs quoted CSV or JSON Lines"
+                "a text that holds the separator or a line break needs quotes around it"
             )
             raise InputError(name, number, cause)
         yield Record(dict(zip(header, cells, strict=False)), name, number)
-
-
-def split_unquoting(line: str, separator: str) -> list[str]:
-    """Spreadsheets quote TSV cells and scripts do not, so only a wholly quoted cell is unquoted."""
-    return [
-        cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
-        for cell in line.split(separator)
-    ]
-
-
-def _csv_rows(
-    lines: Iterable[tuple[int, str]], separator: str, name: str
-) -> Iterator[tuple[int, list[str]]]:
-    row_lines: list[int] = []
-
-    def feed() -> Iterator[str]:
-        for number, line in lines:
-            row_lines.append(number)
-            yield line + "\n"
-
-    try:
-        for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
-            yield row_lines[0], cells
-            row_lines.clear()
-    except csv.Error as error:
-        cause = f"this row is not valid CSV ({error}); is a quote left open, or not doubled?"
-        raise InputError(name, row_lines[0], cause) from None

@@ -1,4 +1,7 @@
-"""Annotated files of any supported format, as Docs."""
+"""Annotated files of any supported format, as Docs.
+
+A format is a module whose `parse_...` turns lines into Sentences, and a case in `_read_sentences`.
+"""
 
 import os
 import re
@@ -66,7 +69,7 @@ def _read_sentences(
 
 
 def _read_docbin(path: StrPath, vocab: Vocab) -> Iterator[Doc]:
-    with open_binary(path) as stream:
+    with open_binary(path) as (_, stream):
         data = stream.read()
     try:
         yield from DocBin(store_user_data=True).from_bytes(data).get_docs(vocab)

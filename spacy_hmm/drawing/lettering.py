@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 
 # Terminals obey these, XML forbids most, and the last two ranges reorder the text around them.
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ufffe\uffff\u2028-\u202e\u2066-\u2069]")
@@ -20,6 +21,19 @@ def printable(text: str) -> str:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def marked_pieces(text: str, offsets: Iterable[tuple[int, int]]) -> Iterator[tuple[str, bool]]:
+    """Cut a text into pieces, each with whether it lies within the offsets, which may overlap."""
+    done = 0
+    for start, end in sorted(offsets):
+        if start > done:
+            yield text[done:start], False
+        if end > done:
+            yield text[max(start, done) : end], True
+            done = end
+    if done < len(text):
+        yield text[done:], False
 
 
 def display_width(text: str) -> int:

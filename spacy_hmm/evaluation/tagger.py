@@ -1,44 +1,67 @@
-"""What `evaluate` reports of a tagger, given the gold tokens and sentences."""
+"""A tagger's accuracy, given the gold tokens and sentences."""
 
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
 from itertools import tee
-from typing import Any
+from typing import NamedTuple
 
 from spacy.language import Language
+from spacy.strings import StringStore
+from spacy.tokens import Doc
 
-from ..cli.columns import columns
 from ..corpora.annotated import without_tags
-from ..corpora.treebanks import read_treebank
 from ..errors import SpacyHmmError
-from ..pipeline.explanation import TAGGER, component_names
-from ..text import StrPath
+from ..pipes import TAGGER, last_component
 
 _ATTRIBUTES = ["TAG", "POS", "MORPH"]
 _CONFUSIONS = 10
 
-Outcomes = Counter[tuple[int, int, bool]]  # gold label, predicted label, whether the word is known
+
+@dataclass(frozen=True)
+class Accuracy:
+    words: int
+    accuracy: float | None  # None without words
 
 
-def measure(
-    nlp: Language, files: list[StrPath], syntactic_words: bool, encoding: str | None
-) -> dict[str, Any]:
-    tagger: Any = nlp.get_pipe(component_names(nlp, TAGGER)[-1])
-    strings = nlp.vocab.strings
+@dataclass(frozen=True)
+class Confusion:
+    gold: str
+    predicted: str
+    count: int
+
+
+@dataclass(frozen=True)
+class AttributeFigures:
+    """Of the words that have the attribute in the gold Docs. The tagger's tables list `known`."""
+
+    all: Accuracy
+    known: Accuracy
+    unknown: Accuracy
+    confusions: list[Confusion]  # the commonest
+
+
+class _Outcome(NamedTuple):
+    gold: int
+    predicted: int
+    is_known: bool
+
+
+def evaluate_tagger(nlp: Language, golds: Iterable[Doc]) -> dict[str, AttributeFigures]:
+    """Figures for each attribute that the Docs have and the pipeline predicts."""
+    tagger, strings = last_component(nlp, TAGGER), nlp.vocab.strings
     knows = cache(lambda orth: bool(tagger.knows(strings[orth])))
-    docs = read_treebank(
-        files, nlp.vocab, sentences_per_doc=10, syntactic_words=syntactic_words, encoding=encoding
-    )
-    golds, inputs = tee(filter(len, docs))
-    outcomes: dict[str, Outcomes] = {attribute: Counter() for attribute in _ATTRIBUTES}
+    golds, inputs = tee(filter(len, golds))
+    outcomes: dict[str, Counter[_Outcome]] = {attribute: Counter() for attribute in _ATTRIBUTES}
     for gold, predicted in zip(golds, nlp.pipe(map(without_tags, inputs)), strict=True):
         is_word = gold.to_array("IS_SPACE") == 0
         known = list(map(knows, gold.to_array("ORTH")[is_word].tolist()))
         for attribute, counts in outcomes.items():
             labels = (doc.to_array(attribute)[is_word].tolist() for doc in (gold, predicted))
-            counts.update(zip(*labels, known, strict=True))
-    in_files = [name for name, counts in outcomes.items() if any(gold for gold, _, _ in counts)]
-    in_model = [name for name, counts in outcomes.items() if any(given for _, given, _ in counts)]
+            counts.update(map(_Outcome, *labels, known))
+    in_files = [name for name, found in outcomes.items() if any(each.gold for each in found)]
+    in_model = [name for name, found in outcomes.items() if any(each.predicted for each in found)]
     if not set(in_files) & set(in_model):
         raise SpacyHmmError(
             f"There is nothing to compare: the files have {', '.join(in_files) or 'no tags'} and "
@@ -47,45 +70,24 @@ def measure(
     return {name: _figures(outcomes[name], strings) for name in in_files if name in in_model}
 
 
-def _figures(outcomes: Outcomes, strings: Any) -> dict[str, Any]:
-    words: Counter[str] = Counter()
-    right: Counter[str] = Counter()
+def _figures(outcomes: Counter[_Outcome], strings: StringStore) -> AttributeFigures:
+    words: Counter[bool] = Counter()  # by whether they are known
+    right: Counter[bool] = Counter()
     confusions: Counter[tuple[str, str]] = Counter()
     for (gold, predicted, is_known), count in outcomes.items():
-        if not gold:
-            continue
-        wanted, given = strings[gold], strings[predicted] or "_"
-        for group in "all", "known" if is_known else "unknown":
-            words[group] += count
-            right[group] += count * (given == wanted)
-        if given != wanted:
-            confusions[wanted, given] += count
-    return {
-        **{
-            group: {
-                "words": words[group],
-                "accuracy": right[group] / words[group] if words[group] else None,
-            }
-            for group in ("all", "known", "unknown")
-        },
-        "confusions": [
-            {"gold": gold, "predicted": predicted, "count": count}
-            for (gold, predicted), count in confusions.most_common(_CONFUSIONS)
-        ],
-    }
+        if gold:
+            wanted, given = strings[gold], strings[predicted] or "_"
+            words[is_known] += count
+            right[is_known] += count * (given == wanted)
+            if given != wanted:
+                confusions[wanted, given] += count
+    return AttributeFigures(
+        all=_accuracy(right.total(), words.total()),
+        known=_accuracy(right[True], words[True]),
+        unknown=_accuracy(right[False], words[False]),
+        confusions=[Confusion(*pair, count) for pair, count in confusions.most_common(_CONFUSIONS)],
+    )
 
 
-def describe(figures: dict[str, Any]) -> str:
-    def cell(group: dict[str, Any]) -> str:
-        return f"{group['accuracy']:.2%} of {group['words']:,}" if group["words"] else "-"
-
-    rows = [
-        (name, cell(each["all"]), cell(each["known"]), cell(each["unknown"]))
-        for name, each in figures.items()
-    ]
-    text = "Accuracy\n" + columns([("", "all words", "known words", "unknown words"), *rows])
-    for name, each in figures.items():
-        if confusions := [(c["gold"], c["predicted"], str(c["count"])) for c in each["confusions"]]:
-            text += f"\nCommonest {name} confusions\n"
-            text += columns([("gold", "predicted", "times"), *confusions])
-    return text
+def _accuracy(right: int, words: int) -> Accuracy:
+    return Accuracy(words, right / words if words else None)

@@ -1,3 +1,5 @@
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -5,7 +7,8 @@ import spacy
 from spacy import displacy
 
 from spacy_hmm import HiddenMarkovModel, SpacyHmmError, explain
-from spacy_hmm.pipeline.explanation import CHECKER, TAGGER, report_sentences
+from spacy_hmm.pipeline.explanation import draw_report, report_sentences
+from spacy_hmm.pipes import CHECKER, TAGGER
 
 TEXT = "  It rains  <script>. Apple eats Alice."
 
@@ -24,7 +27,7 @@ def test_a_report_holds_what_its_components_give(factories):
     first, second = report_sentences(nlp, doc)
     assert [word.text for word in first.words[:2]] == ["It", "rains"]
     assert second.text == "Apple eats Alice."
-    assert (second.plausibility is not None) == (CHECKER in factories)
+    assert (second.evidence is not None) == (CHECKER in factories)
     assert len(first.routes) == (3 if TAGGER in factories else 0)
     for route in first.routes[:1]:
         assert list(route.states) == [word.tag for word in first.words]
@@ -42,6 +45,27 @@ def test_the_page_marks_the_fault_and_keeps_markup_as_text(run):
     assert "<mark>Apple</mark>" in page
     assert "<svg" in page
     assert "<script" not in page
+
+
+@pytest.mark.parametrize("method", ["full", "exact"])
+def test_markup_in_any_field_stays_text(method):
+    def marked_up(record):
+        texts = {key: "<script>" for key, value in vars(record).items() if isinstance(value, str)}
+        return replace(record, **texts)
+
+    nlp = pipeline(TAGGER, CHECKER)
+    nlp.get_pipe(CHECKER).method = method
+    (report,) = report_sentences(nlp, nlp("Apple eats Alice."))
+    evidence = replace(
+        report.evidence,
+        roles=[*map(marked_up, report.evidence.roles)],
+        faults=[*map(marked_up, report.evidence.faults)],
+        trigrams=[each._replace(words=["<script>"]) for each in report.evidence.trigrams],
+    )
+    words = [word._replace(text="<script>", tag="<script>") for word in report.words]
+    page = draw_report([report._replace(text="<script>", words=words, evidence=evidence)]).page
+    assert "&lt;script&gt;" in page
+    assert not re.search(r"<script|\b(src|href)=|url\(|@import", page)
 
 
 def test_the_terminal_shows_the_roles_or_the_trigrams(run):

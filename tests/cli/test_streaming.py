@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from spacy_hmm.cli import inputs, streaming
-from spacy_hmm.cli.pipelines import Recipe
+from spacy_hmm.cli import inputs
 from spacy_hmm.cli.tag_formats import TagFormatter
-from spacy_hmm.corpora.passages import TextSource
+from spacy_hmm.corpora.passages import TextBlock, TextSource
+from spacy_hmm.pipeline import streaming
+from spacy_hmm.pipes import TAGGER, load_pipeline
 
 LINES = "".join(f"The zorp{n} sleeps. Soup drinks {n} cats.\n" for n in range(300))
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and pipes")
@@ -25,12 +26,12 @@ def small_blocks(monkeypatch, tmp_path):
 
 
 def tagging_job():
-    formatter = partial(TagFormatter, format="slash", aligned=False)
-    return streaming._Job(Recipe(None, "hmm_tagger"), formatter)
+    formatter = TagFormatter("slash", aligned=False)
+    return streaming._Annotator(partial(load_pipeline, None, TAGGER), formatter)
 
 
 def block(line):
-    return inputs.Block(TextSource("test", None), [line], 1)
+    return TextBlock(TextSource("test", None), 1, line + "\n")
 
 
 @pytest.mark.parametrize("command", ["tag --format conllu", "check --format jsonl"])

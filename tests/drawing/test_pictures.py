@@ -4,14 +4,7 @@ from html.parser import HTMLParser
 import pytest
 
 from spacy_hmm import SpacyHmmError
-from spacy_hmm.drawing.lettering import display_width, percent, printable
-from spacy_hmm.drawing.report import (
-    RoleReport,
-    SentenceReport,
-    WordReport,
-    draw_report,
-    marked_pieces,
-)
+from spacy_hmm.drawing.lettering import display_width, marked_pieces, percent, printable
 from spacy_hmm.drawing.states import MAX_STATES, draw_states
 from spacy_hmm.drawing.trellis import Route, draw_trellis
 
@@ -40,21 +33,10 @@ def trellis(words, rival=False):
 
 
 def test_markup_in_any_field_stays_text():
-    word = WordReport(MARKUP, MARKUP, {MARKUP: 0.9, "B": 0.1}, 3.0, True)
-    sentence = SentenceReport(
-        MARKUP,
-        [word],
-        [Route(["B"], 0.6), Route([MARKUP], 0.4)],
-        0.1,
-        False,
-        [(0, len(MARKUP))],
-        [MARKUP],
-        [(MARKUP, 0.5)],
-        [RoleReport(MARKUP, MARKUP, MARKUP, 0.9, score, MARKUP, MARKUP) for score in (0.1, None)],
-        [(MARKUP, 0.0)],
-    )
+    routes = [Route(["B"], 0.6), Route([MARKUP], 0.4)]
+    drawn = draw_trellis([MARKUP], [{MARKUP: 0.9, "B": 0.1}], routes)
     table = {MARKUP: {MARKUP: 1.0}}
-    for picture in draw_report([sentence]), draw_states({MARKUP: 1.0}, table, table):
+    for picture in drawn, draw_states({MARKUP: 1.0}, table, table):
         page = Page(picture)
         assert not page.all("script")
         assert MARKUP in page.texts

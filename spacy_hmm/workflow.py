@@ -1,51 +1,86 @@
 """Laying out a treebank for `spacy train`, with settings that suit its language and tags."""
 
+import hashlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import spacy
+import srsly
 from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..corpora.judgements import read_judgements
-from ..corpora.passages import read_texts
-from ..corpora.splits import find_splits
-from ..corpora.treebanks import read_treebank, write_docs
-from ..errors import InputError, SpacyHmmError
-from ..plausibility.arguments.finder import PENN_TAGS
-from ..text import expand
-from . import note
+from .corpora.judgements import read_judgements
+from .corpora.passages import read_texts
+from .corpora.splits import find_splits
+from .corpora.treebanks import read_treebank, write_docs
+from .errors import InputError, SpacyHmmError
+from .plausibility.arguments.tags import PENN_TAGS
+from .text import StrPath, expand
 
-_SENTENCES_PER_DOC = 10
 _HELD_OUT_EVERY = 10
 # Their default tokenizers need other packages, but they are written with spaces.
 _SPACED_LANGUAGES = ("ko", "vi")
 _RULE_TOKENIZER = {"@tokenizers": "spacy.Tokenizer.v1"}
 
 
-class Sources(NamedTuple):
-    """What to train on. An empty string is a setting left out."""
-
-    treebank: Path
-    lang: str
-    corpus: str
-    labelled: str
-    base: str
-    encoding: str | None
+Note = Callable[[str], object]
 
 
-def prepare_training(sources: Sources, template: Path, output: Path) -> None:
-    """Write train.spacy, dev.spacy, test.spacy, text.txt and config.cfg."""
-    _try_reading(sources)
-    expand([template])  # refuses a wrong path
+def verify_assets(project: Path, treebank: Path) -> None:
+    """Check the treebank's files among a project.yml's assets.
+
+    spaCy carries on after a failed download or a wrong checksum.
+    """
+    for asset in srsly.read_yaml(project).get("assets", []):
+        path = project.parent / asset["dest"]
+        if path.resolve().parent != treebank.resolve():
+            continue
+        if not path.is_file():
+            cause = (
+                "this asset is missing. Fetch it with `python -m spacy project assets`, or "
+                "name your own treebank: `python -m spacy project run all . --vars.treebank DIR`"
+            )
+            raise InputError(path, None, cause)
+        checksum = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
+        if checksum != asset["checksum"]:
+            cause = (
+                f"its MD5 is {checksum}, and {project.name} expects {asset['checksum']}. "
+                "Fetch it again with `python -m spacy project assets`"
+            )
+            raise InputError(path, None, cause)
+
+
+def prepare_training(
+    treebank: Path,
+    template: Path,
+    output: Path,
+    *,
+    lang: str = "en",
+    corpus: StrPath | None = None,
+    labelled: StrPath | None = None,
+    base: StrPath | None = None,
+    encoding: str | None = None,
+    note: Note = print,
+) -> None:
+    """Write train.spacy, dev.spacy, test.spacy, text.txt and config.cfg, from the `template`.
+
+    The settings are those of project.yml. `note` is told of each choice that has to be made.
+    """
+    # `spacy train` would only meet these files after training the tagger.
+    if labelled:
+        list(read_judgements(labelled))
+    if corpus and next(read_texts([corpus]), None) is None:
+        raise InputError(corpus, None, "the corpus holds no text")
+    expand([template, base] if base and base != "bundled" else [template])  # refuses a wrong path
     config = spacy.util.load_config(template)
-    nlp = _blank_pipeline(sources.lang, config["nlp"])
-    splits = _read_splits(sources, nlp)
+    nlp = _blank_pipeline(lang, config["nlp"], note)
+    splits = _read_splits(treebank, nlp, encoding, note)
     checker = config["components"]["semantic_checker"]
     if checker["method"] == "full":
-        checker["method"] = _method(nlp, splits["train"])
+        checker["method"] = _method(nlp, splits["train"], note)
     for name, docs in splits.items():
         note(f"Wrote {write_docs(docs, output / f'{name}.spacy'):,} words to {output / name}.spacy")
     _write_sentences(splits["train"], output / "text.txt")
@@ -59,21 +94,11 @@ def prepare_training(sources: Sources, template: Path, output: Path) -> None:
     config["paths"].update(
         train=str(output / "train.spacy"),
         dev=str(output / "dev.spacy"),
-        corpus=sources.corpus or str(output / "text.txt"),
-        labelled=sources.labelled or None,
-        base=sources.base or None,
+        corpus=str(corpus or output / "text.txt"),
+        labelled=str(labelled) if labelled else None,
+        base=str(base) if base else None,
     )
     config.to_disk(output / "config.cfg", interpolate=False)
-
-
-def _try_reading(sources: Sources) -> None:
-    """`spacy train` would only meet these files after training the tagger."""
-    if sources.labelled:
-        list(read_judgements(sources.labelled))
-    if sources.corpus and next(read_texts([sources.corpus]), None) is None:
-        raise InputError(sources.corpus, None, "the corpus holds no text")
-    if sources.base not in ("", "bundled"):
-        expand([sources.base])
 
 
 def _write_sentences(docs: list[Doc], path: Path) -> None:
@@ -83,7 +108,7 @@ def _write_sentences(docs: list[Doc], path: Path) -> None:
                 print(*sentence.text.split(), file=file)
 
 
-def _blank_pipeline(lang: str, settings: dict[str, Any]) -> Language:
+def _blank_pipeline(lang: str, settings: dict[str, Any], note: Note) -> Language:
     """Find a language class and a tokenizer that work here, and write them to `settings`."""
     try:
         spacy.util.get_lang_class(lang)
@@ -101,16 +126,13 @@ def _blank_pipeline(lang: str, settings: dict[str, Any]) -> Language:
     return spacy.blank(lang, config={"nlp": {"tokenizer": _RULE_TOKENIZER}})
 
 
-def _read_splits(sources: Sources, nlp: Language) -> dict[str, list[Doc]]:
-    splits = {
-        name: list(
-            read_treebank(
-                files, nlp.vocab, sentences_per_doc=_SENTENCES_PER_DOC, encoding=sources.encoding
-            )
-        )
-        for name, files in find_splits(sources.treebank).items()
-    }
-    train, dev, test = splits["train"], splits["dev"], splits["test"]
+def _read_splits(
+    treebank: Path, nlp: Language, encoding: str | None, note: Note
+) -> dict[str, list[Doc]]:
+    train, dev, test = (
+        list(read_treebank(files, nlp.vocab, sentences_per_doc=10, encoding=encoding))
+        for files in find_splits(treebank).values()
+    )
     # Training is not steered by the dev set, so either held-out set can stand in for the other.
     if dev and not test:
         note("There is no test file, so the dev set is evaluated instead.")
@@ -126,7 +148,7 @@ def _read_splits(sources: Sources, nlp: Language) -> dict[str, list[Doc]]:
     return {"train": train, "dev": dev or test, "test": test or dev}
 
 
-def _method(nlp: Language, train: list[Doc]) -> str:
+def _method(nlp: Language, train: list[Doc], note: Note) -> str:
     """The "full" method reads English roles from Penn tags."""
     if nlp.lang != "en":
         note('The checker will use the method "ngram": "full" knows only English.')
