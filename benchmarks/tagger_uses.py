@@ -85,7 +85,7 @@ def decoded_accuracy(nlp, gold, attributes, exact):
     labels = []
     for start in range(0, len(gold), EXACT_BATCH):
         batch = read_words(gold[start : start + EXACT_BATCH])
-        rows = tables.describe(
+        rows = tables.featurize(
             batch.features.words[: batch.sequence.max() + 1].tolist(), exact=exact
         )
         labels += [*tables.decode(batch.sequence, rows, exact=exact)[batch.sequence != BOUNDARY]]

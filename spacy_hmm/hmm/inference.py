@@ -1,4 +1,4 @@
-"""What a tagger makes of a text: each tag's probability, rival sequences, and missing fields."""
+"""What a tagger makes of a text: tag probabilities, the n-best sequences, and missing fields."""
 
 import math
 from typing import NamedTuple
@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..words import Rows
-from .counted.emissions import Lexicon
+from .emissions import Shortlists
 from .labels import Label, TaggedText
 from .lattice import Ints, Lattice, Transitions, best_paths, log_total, posteriors
 from .tagging import Kept, TagModel
@@ -30,10 +29,10 @@ def _filled(known: Label, guess: Label) -> Label:
 def completed(text: TaggedText, base: TagModel) -> TaggedText:
     """Let the base fill in the fields that annotated words lack, such as the POS of a Penn tag."""
     is_full = all(known[field] for known in text.annotations[1:] for field in base.fields)
-    if is_full or isinstance(base.emissions, Lexicon):
+    if is_full or base.emissions.is_generative:
         return text
     kept = Kept(text.annotations, text.annotated)
-    guesses = base.decode(text.sequence, base.describe(text.words), kept)
+    guesses = base.decode(text.sequence, base.featurize(text.words), kept)
     pairs, pair_of = np.unique(text.annotated.astype(np.int64) << 16 | guesses, return_inverse=True)
     numbers = {Label(): 0}
     filled = [_filled(text.annotations[p >> 16], base.labels[p & 0xFFFF]) for p in pairs.tolist()]
@@ -42,11 +41,12 @@ def completed(text: TaggedText, base: TagModel) -> TaggedText:
 
 
 def _calibrated(
-    model: TagModel, sequence: Ints, rows: Rows, kept: Kept | None
+    model: TagModel, sequence: Ints, features: Shortlists, kept: Kept | None
 ) -> tuple[Lattice, Transitions]:
-    """Every label on the words' shortlists, with scores that give honest probabilities."""
-    lattice = model.lattice(sequence, rows, kept, exact=True)
-    return lattice._replace(scores=lattice.scores / model.temperature), model.tempered_transitions
+    """Every label on the words' shortlists, with scores that give calibrated probabilities."""
+    lattice = model.lattice(sequence, features, kept, exact=True)
+    scores = lattice.scores / model.emissions.temperature
+    return lattice._replace(scores=scores), model.tempered_transitions
 
 
 def _only(lattice: Lattice, allowed: NDArray[np.bool_]) -> Lattice:
@@ -54,10 +54,10 @@ def _only(lattice: Lattice, allowed: NDArray[np.bool_]) -> Lattice:
 
 
 def tag_probabilities(
-    model: TagModel, sequence: Ints, rows: Rows, kept: Kept | None
+    model: TagModel, sequence: Ints, features: Shortlists, kept: Kept | None
 ) -> list[dict[str, float]]:
     """[position] each tag on the word's shortlist, with its probability, best first."""
-    lattice, transitions = _calibrated(model, sequence, rows, kept)
+    lattice, transitions = _calibrated(model, sequence, features, kept)
     names, name_of = np.unique(model.names, return_inverse=True)
     cells = lattice.positions() * len(names) + name_of[lattice.labels]
     cells, cell_of = np.unique(cells, return_inverse=True)
@@ -72,14 +72,20 @@ def tag_probabilities(
 
 
 def best_sequences(
-    model: TagModel, sequence: Ints, rows: Rows, kept: Kept | None, k: int, *, exact: bool = False
+    model: TagModel,
+    sequence: Ints,
+    features: Shortlists,
+    kept: Kept | None,
+    k: int,
+    *,
+    exact: bool = False,
 ) -> list[TagSequence]:
     """The k best sequences of tags [position]. The first is the one that decoding gives.
 
     To find them, one label stands for all that share its tag at a position: the best path's, or
     else the most probable.
     """
-    lattice, transitions = model.lattice(sequence, rows, kept, exact=exact), model.transitions
+    lattice, transitions = model.lattice(sequence, features, kept, exact=exact), model.transitions
     positions, best = lattice.positions(), model.best_path(lattice)
     nodes, total = posteriors(lattice, transitions)
     name_of = np.unique(model.names, return_inverse=True)[1]
@@ -94,9 +100,9 @@ def best_sequences(
     is_delegate = lattice.labels == lattice.labels[order][np.searchsorted(cells[order], cells)]
     paths, scores = best_paths(_only(lattice, is_delegate), transitions, k)
 
-    wide, softened = _calibrated(model, sequence, rows, kept)
+    wide, softened = _calibrated(model, sequence, features, kept)
     wide_positions, wide_total = wide.positions(), log_total(wide, softened)
-    normaliser = 0.0 if isinstance(model.emissions, Lexicon) else total
+    normaliser = 0.0 if model.emissions.is_generative else total
     sequences = []
     for path, score in zip(paths, scores.tolist(), strict=True):
         fits = (name_of[wide.labels] == name_of[path][wide_positions]) | ~is_free[wide_positions]

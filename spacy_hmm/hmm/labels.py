@@ -33,6 +33,11 @@ class TaggedText:
     annotated: NDArray[np.int32]  # [position] the annotation's number; 0 at a BOUNDARY
 
 
+def known_fields(labels: Sequence[Label]) -> list[int]:
+    """The fields of Label that any of these has."""
+    return [field for field, values in enumerate(zip(*labels, strict=True)) if any(values)]
+
+
 def common_words(text: TaggedText, inherited: Sequence[str] = ()) -> list[str]:
     """The inherited words, then those of the text, commonest first."""
     counts = np.bincount(text.sequence)
@@ -70,7 +75,7 @@ def _fullest(labels: Sequence[Label]) -> list[Label]:
 
 def _completed(labels: list[Label], text: TaggedText) -> list[Label]:
     """Fill in each field that a label never comes with, by the vote of its words elsewhere."""
-    fields = [i for i, values in enumerate(zip(*text.annotations, strict=True)) if any(values)]
+    fields = known_fields(text.annotations)
     partial = {label for label in labels if not all(label[field] for field in fields)}
     if not partial:
         return labels

@@ -1,6 +1,6 @@
 """A trained tagger at the level of arrays: words in, labels out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,18 +11,20 @@ from ..errors import SpacyHmmError
 from ..kernels.compiled import kernel
 from ..kernels.instructions import lesser, prefetch
 from ..storage import Stored, frozen, pack_strings, require
-from ..words import BOUNDARY, Rows
-from .counted.emissions import Lexicon
-from .crf.rows import UNITS_PER_NAT, Numbers
-from .crf.weights import Weights
-from .labels import MOST_LABELS, Label, compatibility
+from ..words import BOUNDARY
+from .counted.emissions import CountedEmissions
+from .crf.weights import CrfEmissions
+from .emissions import Emissions, Shortlists
+from .labels import MOST_LABELS, Label, compatibility, known_fields
 from .lattice import Floats, Ints, Lattice, Transitions, second_order, viterbi
 
 KIND = "tagger"
 
-# Trained weights are surer than they are right, and more so where a label's fields repeat each
-# other. Dividing scores by these mends that on development data, and changes no best path.
-_TEMPERATURE_OF_ONE_FIELD, _TEMPERATURE_OF_SEVERAL = 1.15, 1.6
+# By the name that tables give them.
+_EMISSIONS: dict[str, Callable[[Stored, list[Label]], Emissions]] = {
+    "counts": CountedEmissions,
+    "weights": CrfEmissions,
+}
 _AHEAD = 16  # how many positions early a shortlist is fetched
 
 
@@ -33,17 +35,18 @@ class Kept(NamedTuple):
     annotated: Ints  # [position] the annotation's number; 0 where nothing is fixed
 
 
+class _Constraints(NamedTuple):
+    allowed: NDArray[np.bool_]  # [annotation, label]
+    fallbacks: Ints  # [annotation, place] the likeliest allowed labels
+    prior: Floats  # [label]
+
+
 @kernel
 def _list_nodes(
-    sequence: Ints,
-    word_labels: Numbers,
-    word_scores: NDArray[Any],
-    unit: float,
-    starts: Ints,
-    labels: Ints,
-    scores: Floats,
+    sequence: Ints, word_labels: NDArray[Any], word_scores: NDArray[Any], unit: float, into: Lattice
 ) -> None:
     """A node for each label on each word's shortlist, which ends at label 0."""
+    starts, labels, scores = into.starts, into.labels, into.scores
     node = starts[0] = 0
     for position in range(len(sequence)):
         row = np.uint32(sequence[position])
@@ -63,28 +66,26 @@ def _list_nodes(
 
 
 @kernel
-def _restrict(
-    free: tuple[Ints, Ints, Floats],
-    annotated: Ints,
-    allowed: NDArray[np.bool_],
-    fallbacks: Ints,
-    prior: Floats,
-    fixed: tuple[Ints, Ints, Floats],
-) -> None:
+def _restrict(free: Lattice, annotated: Ints, constraints: _Constraints, into: Lattice) -> None:
     """Keep the nodes that fit each annotation, or if none does, take the annotation's fallbacks."""
-    starts, labels, scores = fixed
-    node = starts[0] = 0
-    for position in range(len(annotated)):
-        for old in range(free[0][position], free[0][position + 1]):
-            if allowed[annotated[position], free[1][old]]:
-                labels[node], scores[node] = free[1][old], free[2][old]
+    allowed, fallbacks, prior = constraints
+    node = into.starts[0] = 0
+    for position, annotation in enumerate(annotated):
+        for old in range(free.starts[position], free.starts[position + 1]):
+            if allowed[annotation, free.labels[old]]:
+                into.labels[node], into.scores[node] = free.labels[old], free.scores[old]
                 node += 1
-        if node == starts[position] or scores[node - 1] == -np.inf:
-            for label in fallbacks[annotated[position]]:
-                if annotated[position] and allowed[annotated[position], label]:
-                    labels[node], scores[node] = label, prior[label]
+        if node == into.starts[position] or into.scores[node - 1] == -np.inf:
+            for label in fallbacks[annotation]:
+                if annotation and allowed[annotation, label]:
+                    into.labels[node], into.scores[node] = label, prior[label]
                     node += 1
-        starts[position + 1] = node
+        into.starts[position + 1] = node
+
+
+def _empty_lattice(positions: int, width: int) -> Lattice:
+    starts, most = np.empty(positions + 1, np.int32), positions * width
+    return Lattice.first_order(starts, np.empty(most, np.int32), np.empty(most))
 
 
 def stored_tagger(
@@ -95,9 +96,9 @@ def stored_tagger(
 
 
 class TagModel:
-    """Labels, transitions, and emission scores from either counts or weights.
+    """Labels, transitions and an emission model.
 
-    With `exact`, no label is pruned. Pass the same value to `describe` and to the decoding.
+    With `exact`, no label is pruned. Pass the same value to `featurize` and to the decoding.
     """
 
     def __init__(self, stored: Stored) -> None:
@@ -109,16 +110,13 @@ class TagModel:
             1 < count <= 2 * MOST_LABELS + 1 and self.labels[0] == Label(), "the labels are invalid"
         )
         # A label goes by its tag, or by the first of the other fields where there are no tags.
-        self.fields = [i for i, field in enumerate(zip(*self.labels, strict=True)) if any(field)]
+        self.fields = known_fields(self.labels)
         require(self.fields, "the labels are empty")
         self.names = [label[self.fields[0]] for label in self.labels]
-        self.emissions: Weights | Lexicon
-        if stored.setting("emissions", str) == "weights":
-            self.emissions = Weights(stored, count)
-            scores = frozen(stored.array("transitions", np.int16, 2) / UNITS_PER_NAT)
-        else:
-            self.emissions = Lexicon(stored, count)
-            scores = stored.array("transitions", np.float64, 2)
+        kind = stored.setting("emissions", str)
+        require(kind in _EMISSIONS, f"{kind!r} is not a kind of emissions")
+        self.emissions = _EMISSIONS[kind](stored, self.labels)
+        scores = self.emissions.transitions
         require(
             len(scores) == count <= scores.shape[1] and (scores < 500).all(),
             "the transitions do not match the labels",
@@ -136,50 +134,39 @@ class TagModel:
     def __reduce__(self) -> tuple[Any, ...]:
         return TagModel, (self.stored,)
 
-    @property
-    def temperature(self) -> float:
-        """What scores are divided by to give honest probabilities."""
-        if isinstance(self.emissions, Lexicon):
-            return 1.0
-        return _TEMPERATURE_OF_SEVERAL if len(self.fields) > 1 else _TEMPERATURE_OF_ONE_FIELD
-
     @cached_property
     def tempered_transitions(self) -> Transitions:
-        if self.temperature == 1:
-            return self.transitions
-        return Transitions(frozen(self.transitions.scores / self.temperature))
+        return Transitions(frozen(self.transitions.scores / self.emissions.temperature))
 
     def common_words(self) -> list[str]:
-        """Words that are worth describing before they are met, commonest first."""
+        """Words that are worth featurizing before they are met, commonest first."""
         return self.stored.strings("common_words")
 
-    def describe(self, words: Sequence[str], *, exact: bool = False) -> Rows:
-        """Arrays whose first axis is the word. The first two are its shortlist and its scores."""
-        return self.emissions.describe(words, exact)
+    def featurize(self, words: Sequence[str], *, exact: bool = False) -> Any:
+        """All that depends on a word alone, as the emission model's own `Shortlists`."""
+        return self.emissions.featurize(words, exact)
+
+    describe = featurize
 
     def lattice(
-        self, sequence: Ints, rows: Rows, kept: Kept | None = None, *, exact: bool = False
+        self, sequence: Ints, features: Shortlists, kept: Kept | None = None, *, exact: bool = False
     ) -> Lattice:
-        width = rows[0].shape[1]
-        nodes = self._empty_nodes(len(sequence), width)
-        _list_nodes(sequence, rows[0], rows[1], self.emissions.unit, *nodes)
+        width = features.labels.shape[1]
+        nodes = _empty_lattice(len(sequence), width)
+        _list_nodes(sequence, features.labels, features.scores, self.emissions.unit, nodes)
         if kept is not None:
-            allowed = self._allowed(kept.annotations)
-            ranking = np.where(allowed, -self.emissions.prior, np.inf)
-            fallbacks = np.argsort(ranking, kind="stable")[:, :width].astype(np.int32, order="C")
-            free, nodes = nodes, self._empty_nodes(len(sequence), width + 1)
-            _restrict(free, kept.annotated, allowed, fallbacks, self.emissions.prior, nodes)
-        if isinstance(self.emissions, Weights):
-            self.emissions.add_context(sequence, rows, nodes, exact)
-        starts, labels, scores = nodes
-        lattice = Lattice.first_order(starts, labels[: starts[-1]], scores[: starts[-1]])
+            free, nodes = nodes, _empty_lattice(len(sequence), width + 1)
+            _restrict(free, kept.annotated, self._constraints(kept.annotations, width), nodes)
+        self.emissions.add_context(sequence, features, nodes, exact)
+        labels, scores = nodes.labels[: nodes.starts[-1]], nodes.scores[: nodes.starts[-1]]
+        lattice = Lattice(nodes.starts, labels, scores, labels, nodes.blocks)
         return lattice if self._pair_states is None else second_order(lattice, self._pair_states)
 
     def decode(
-        self, sequence: Ints, rows: Rows, kept: Kept | None = None, *, exact: bool = False
+        self, sequence: Ints, features: Shortlists, kept: Kept | None = None, *, exact: bool = False
     ) -> Ints:
         """[position] the best label; 0 at a BOUNDARY."""
-        return self.best_path(self.lattice(sequence, rows, kept, exact=exact))
+        return self.best_path(self.lattice(sequence, features, kept, exact=exact))
 
     def best_path(self, lattice: Lattice) -> Ints:
         path, score = viterbi(lattice, self.transitions)
@@ -190,17 +177,14 @@ class TagModel:
             )
         return path
 
-    @staticmethod
-    def _empty_nodes(positions: int, width: int) -> tuple[Ints, Ints, Floats]:
-        most = positions * width
-        return np.empty(positions + 1, np.int32), np.empty(most, np.int32), np.empty(most)
-
-    def _allowed(self, annotations: list[Label]) -> NDArray[np.bool_]:
-        """[annotation, label] by each field in turn, skipping a value that no label can have."""
+    def _constraints(self, annotations: list[Label], width: int) -> _Constraints:
+        """Narrow the labels by each field in turn, skipping a value that no label can have."""
         allowed = np.ones((len(annotations), len(self.labels)), bool)
         for field in Label._fields:
             wanted = [Label(**{field: getattr(known, field)}) for known in annotations]
             narrowed = allowed & compatibility(wanted, self.labels)
             allowed = np.where(narrowed.any(axis=1, keepdims=True), narrowed, allowed)
         allowed[1:, 0] = False
-        return allowed
+        ranking = np.where(allowed, -self.emissions.prior, np.inf)
+        fallbacks = np.argsort(ranking, kind="stable")[:, :width].astype(np.int32, order="C")
+        return _Constraints(allowed, fallbacks, self.emissions.prior)

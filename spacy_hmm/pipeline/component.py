@@ -25,7 +25,7 @@ ModelType = TypeVar("ModelType", bound=Model)
 Self = TypeVar("Self", bound="Component[Any]")
 
 
-def _batches(docs: Iterable[Doc], most_docs: int) -> Iterator[list[Doc]]:
+def batches(docs: Iterable[Doc], most_docs: int = 1000) -> Iterator[list[Doc]]:
     """Runs of Docs that share a Vocab. No more Docs are drawn than a run needs."""
     batch: list[Doc] = []
     tokens = 0
@@ -51,7 +51,7 @@ class Component(Pipe, Generic[ModelType]):
         self.vocab = vocab
         self.name = name
         self._tables: ModelType | None = None
-        self._cache: WordCache | None = None
+        self._cache: WordCache[Any] | None = None
 
     def _open(self, stored: storage.Stored) -> ModelType:
         """Check stored tables and make the model."""
@@ -61,7 +61,7 @@ class Component(Pipe, Generic[ModelType]):
         """Raise an error that says how to train, unless the bundled tables suit this pipe."""
         raise NotImplementedError
 
-    def _make_cache(self, tables: ModelType) -> WordCache:
+    def _make_cache(self, tables: ModelType) -> WordCache[Any]:
         raise NotImplementedError
 
     def _annotate(self, docs: Sequence[Doc]) -> None:
@@ -84,7 +84,7 @@ class Component(Pipe, Generic[ModelType]):
             self._tables, self._cache = tables, None
 
     @property
-    def cache(self) -> WordCache:
+    def cache(self) -> WordCache[Any]:
         if self._cache is None:
             self._cache = self._make_cache(self.tables)
         return self._cache
@@ -121,7 +121,7 @@ class Component(Pipe, Generic[ModelType]):
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        for batch in _batches(stream, batch_size):
+        for batch in batches(stream, batch_size):
             try:
                 with reading:
                     self._annotate(batch)

@@ -75,7 +75,9 @@ def numbers(values):
 
 def described(cache, values):
     read = cache.read([numbers(values)])
-    return read.features[0][read.sequence[read.sequence != BOUNDARY]].tolist(), len(read.features[0])
+    return read.features[0][read.sequence[read.sequence != BOUNDARY]].tolist(), len(
+        read.features[0]
+    )
 
 
 def describe_numbers(words):

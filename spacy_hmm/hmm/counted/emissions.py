@@ -1,12 +1,14 @@
 """Emission scores from counts: a row of log probabilities for each known word and each suffix."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...storage import Stored, require
-from ...words import Rows
-from ..lattice import Floats
+from ..labels import Label
+from ..lattice import Floats, Ints, Lattice
 
 LONGEST_SUFFIX = 7
 _LARGEST_SCORE = 500
@@ -19,12 +21,19 @@ def suffix_of(word: str, length: int) -> str:
     return mark + word[len(word) - length :].lower()
 
 
-class Lexicon:
+class CountedFeatures(NamedTuple):
+    labels: NDArray[np.uint16]  # [word, place]
+    scores: Floats  # [word, place] log P(word | label)
+
+
+class CountedEmissions:
     """Rows are for the words, then for the suffixes, and the last is for any other word."""
 
-    unit = 1.0  # of the scores from `describe`, in nats
+    is_generative = True
+    unit = temperature = 1.0
 
-    def __init__(self, stored: Stored, label_count: int) -> None:
+    def __init__(self, stored: Stored, labels: list[Label]) -> None:
+        self.transitions = stored.array("transitions", np.float64, 2)
         words, suffixes = stored.strings("words"), stored.strings("suffixes")
         self._words = {word: row for row, word in enumerate(words)}
         self._suffixes = {suffix: row for row, suffix in enumerate(suffixes, len(words))}
@@ -37,18 +46,18 @@ class Lexicon:
             len(widths) == self._other + 1
             and self._starts[0] == 0
             and self._starts[-1] == len(self._labels) == len(self._scores)
-            and 0 < widths.min() <= widths.max() < label_count,
+            and 0 < widths.min() <= widths.max() < len(labels),
             "the words do not match their emissions",
         )
         require(
-            0 < self._labels.min() <= self._labels.max() < label_count
+            0 < self._labels.min() <= self._labels.max() < len(labels)
             # Only the one entry of the last row may be impossible.
             and (np.abs(self._scores[: -1 if widths[-1] == 1 else None]) < _LARGEST_SCORE).all()
             and self._scores[-1] < _LARGEST_SCORE,
             "an emission is invalid",
         )
         self._places = np.arange(widths.max())
-        self.prior: Floats = np.zeros(label_count)
+        self.prior: Floats = np.zeros(len(labels))
 
     def knows(self, word: str) -> bool:
         return word in self._words or word.lower() in self._words
@@ -64,8 +73,11 @@ class Lexicon:
                 return row
         return self._other
 
-    def describe(self, words: Sequence[str], exact: bool) -> Rows:
+    def featurize(self, words: Sequence[str], exact: bool) -> CountedFeatures:
         rows = np.fromiter(map(self._row, words), np.int64, len(words))
         entries = self._starts[rows, None] + self._places
         labels = self._labels.take(entries, mode="clip") * (entries < self._starts[rows + 1, None])
-        return labels, self._scores.take(entries, mode="clip")
+        return CountedFeatures(labels, self._scores.take(entries, mode="clip"))
+
+    def add_context(self, sequence: Ints, features: object, nodes: Lattice, exact: bool) -> None:
+        """A word depends on its own label alone."""

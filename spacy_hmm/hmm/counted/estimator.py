@@ -185,7 +185,7 @@ class Counted:
     def __call__(self, text: TaggedText, base: TagModel | None = None) -> TagModel:
         if base is not None:
             raise SpacyHmmError(
-                "Counted cannot go on from base. Use Discriminative, or leave out base and train "
+                "Counted cannot fine-tune base. Use Discriminative, or leave out base and train "
                 "on the old and new examples together."
             )
         labels = label_set(text)

@@ -1,24 +1,15 @@
 """What a word's neighbours add to the scores of the labels on its shortlist."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...kernels.compiled import kernel
 from ...kernels.instructions import CACHE_LINE, LANES, add_lanes, greater, lesser, prefetch
-from ..lattice import Floats, Ints
-from .features import PAIR_TEMPLATES, Keys, hash_pairs, surroundings
-from .rows import (
-    KEY,
-    MOST_QUERIES,
-    TARGET,
-    UNITS_PER_NAT,
-    Numbers,
-    SortedRows,
-    Units,
-    Unsigned,
-    add_features,
-    label_score,
-)
-from .shortlists import CONTEXT_UNIT, NEIGHBOURS, Bytes
+from ..attributes import Keys, window
+from ..lattice import Ints, Lattice
+from .features import PAIR_TEMPLATES, hash_pairs
+from .rows import MOST_QUERIES, UNITS_PER_NAT, Numbers, Queries, Units, add_features, label_score
+from .word_scores import CONTEXT_UNIT, NEIGHBOURS, Weights
 
 _PAIRS = len(PAIR_TEMPLATES)
 POSITIONS_AT_ONCE = MOST_QUERIES // _PAIRS
@@ -28,19 +19,18 @@ _AHEAD = 12  # how many positions early a word's context is fetched
 @kernel
 def add_neighbours(
     sequence: Ints,
-    context: Bytes,
+    context: NDArray[np.int8],
     label_parts: Numbers,
-    doubt: float,
+    beam: float,
     totals: Units,
-    starts: Ints,
-    labels: Ints,
-    scores: Floats,
-    doubtful: Ints,
+    nodes: Lattice,
+    ambiguous: Ints,
 ) -> int:
-    """Add the neighbours' contexts to the nodes, and keep those within `doubt` nats of the best.
+    """Add the neighbours' contexts to the nodes, and keep those within `beam` nats of the best.
 
-    Lists the positions that keep several nodes in `doubtful`, and returns their number.
+    Lists the positions that keep several nodes in `ambiguous`, and returns their number.
     """
+    starts, labels, scores = nodes.starts, nodes.labels, nodes.scores
     width, shared = context.shape[1], context.shape[1] // NEIGHBOURS
     kept = low = np.uint32(0)
     count = 0
@@ -53,7 +43,7 @@ def add_neighbours(
             labels[kept], scores[kept] = labels[low], 0.0
             kept = np.uint32(kept + 1)
         else:
-            words = surroundings(sequence, position)
+            words = window(sequence, position)
             for part in range(0, shared, LANES):
                 for lane in range(LANES):
                     totals[np.uint64(part + lane)] = 0
@@ -66,8 +56,8 @@ def add_neighbours(
             for node in range(low, high):
                 label, score = labels[node], scores[node]
                 labels[kept], scores[kept] = label, score
-                kept = np.uint32(kept + (score >= top - doubt))
-        doubtful[count] = position
+                kept = np.uint32(kept + (score >= top - beam))
+        ambiguous[count] = position
         count += int(kept - first > 1)
         low, starts[position + 1] = high, kept
     return count
@@ -77,29 +67,27 @@ def add_neighbours(
 def add_pairs(
     sequence: Ints,
     paired: Keys,
-    rows: SortedRows,
-    label_parts: Numbers,
-    shared: int,
-    queries: Unsigned,
+    weights: Weights,
+    queries: Queries,
     totals: Units,
-    starts: Ints,
-    labels: Ints,
-    scores: Floats,
-    doubtful: Ints,
+    nodes: Lattice,
+    ambiguous: Ints,
 ) -> None:
-    """Add the weights of pairs of words to the nodes of the `doubtful` positions."""
-    for first in range(0, len(doubtful), POSITIONS_AT_ONCE):
-        count = lesser(POSITIONS_AT_ONCE, len(doubtful) - first)
+    """Add the weights of pairs of words to the nodes of the `ambiguous` positions."""
+    starts, labels, scores = nodes.starts, nodes.labels, nodes.scores
+    rows, label_parts, shared = weights.rows, weights.label_parts, weights.shared
+    for first in range(0, len(ambiguous), POSITIONS_AT_ONCE):
+        count = lesser(POSITIONS_AT_ONCE, len(ambiguous) - first)
         for part in range(count * shared):
             totals[part] = 0
         for i in range(count):
-            words = surroundings(sequence, doubtful[first + i])
-            hash_pairs(words, paired, queries[KEY], i * _PAIRS)
+            words = window(sequence, ambiguous[first + i])
+            hash_pairs(words, paired, queries.keys, i * _PAIRS)
             for template in range(_PAIRS):
-                queries[TARGET, i * _PAIRS + template] = i * shared
+                queries.targets[i * _PAIRS + template] = i * shared
         add_features(rows, shared, queries, count * _PAIRS, totals)
         for i in range(count):
-            position = doubtful[first + i]
+            position = ambiguous[first + i]
             for node in range(np.uint32(starts[position]), np.uint32(starts[position + 1])):
                 units = label_score(totals, i * shared, label_parts, labels[node])
                 scores[node] += units / UNITS_PER_NAT

@@ -12,16 +12,24 @@ from tqdm import tqdm
 from ...errors import SpacyHmmError
 from ...storage import pack_strings
 from ...words import BOUNDARY, CLOSER, STOP, word_kinds
-from ..labels import Label, TaggedText, common_words, compatibility, label_set, likeliest_labels
+from ..labels import (
+    Label,
+    TaggedText,
+    common_words,
+    compatibility,
+    known_fields,
+    label_set,
+    likeliest_labels,
+)
 from ..lattice import Floats, Ints, Singles
 from ..tagging import TagModel, stored_tagger
-from .feature_index import choose_support, tag_classes
+from .feature_index import index_features, tag_classes
 from .features import WordClasses
 from .parts import choose_parts, transition_views
 from .rows import UNITS_PER_NAT
-from .tag_dictionary import choose_options
-from .training import Descent, Examples, Noise, Steps, TrainedRows
-from .weights import Pruning, Weights
+from .tag_dictionary import build_dictionary
+from .training import Examples, Noise, Parameters, Steps, TrainedRows, Trainer
+from .weights import CrfEmissions, Pruning
 
 _MOST_EPOCHS = 1000
 _BATCH_POSITIONS = 200
@@ -36,15 +44,15 @@ class Schedule(NamedTuple):
     joining: float = 0.15  # the chance of dropping a boundary that no stop marks
     least_count: int = 1  # of a feature
     least_weight: float = 0.05  # in nats, times the fourth root of the feature's count
-    pruning: Pruning = Pruning(margin=7.0, doubt=4.0, shortlist=16)
+    pruning: Pruning = Pruning(margin=7.0, beam=4.0, shortlist=16)
 
 
 # Where many labels share a tag, more of them must stay to keep the right one.
-_WIDE = Pruning(margin=10.0, doubt=6.0, shortlist=32)
+_WIDE = Pruning(margin=10.0, beam=6.0, shortlist=32)
 # A label with more parts has more weights to overfit with.
 _SEVERAL_FIELDS = Schedule(noise=Schedule().noise._replace(dropout=0.42), pruning=_WIDE)
 # Small steps, so that what the base knows is not lost.
-ADAPTING = Schedule(
+_FINE_TUNING = Schedule(
     most_epochs=10, rate=0.15, damping=1.0, firmness=2.0, least_weight=0.0, pruning=_WIDE
 )
 
@@ -57,7 +65,7 @@ def _initial_steps(labels: list[Label], base: TagModel | None, damping: float) -
     views = transition_views(labels)
     sizes = views.max(axis=1, keepdims=True) + 1
     ends = len(labels) + np.cumsum(sizes**2)[:, None]
-    cells = np.array([ends - sizes**2 + views * sizes, views], np.int32)
+    into = (ends - sizes**2 + views * sizes).astype(np.int32)
     weights = np.zeros(ends[-1, 0], np.float32)
     initial = np.zeros((len(labels), len(labels)))
     if base is not None:
@@ -67,7 +75,7 @@ def _initial_steps(labels: list[Label], base: TagModel | None, damping: float) -
         old[0], known[0] = 0, True
         initial = base.transitions.scores[np.ix_(old, old)] * np.outer(known, known)
         weights[: len(labels)] = base.emissions.prior[old] * known
-    return Steps(initial, cells, weights, np.full_like(weights, damping))
+    return Steps(initial, into, views, weights, np.full_like(weights, damping))
 
 
 def _batches(sequence: Ints, random: np.random.Generator) -> Iterator[Ints]:
@@ -110,9 +118,9 @@ class Discriminative:
             raise SpacyHmmError(f"seed is {self.seed}. Give a number from 0 to {(1 << 32) - 1}.")
 
     def __call__(self, text: TaggedText, base: TagModel | None = None) -> TagModel:
-        several_fields = sum(map(any, zip(*text.annotations, strict=True))) > 1
+        several_fields = len(known_fields(text.annotations)) > 1
         afresh = _SEVERAL_FIELDS if several_fields else Schedule()
-        return self.fit(text, ADAPTING if base else afresh, base)
+        return self.fit(text, _FINE_TUNING if base else afresh, base)
 
     def fit(
         self,
@@ -122,9 +130,9 @@ class Discriminative:
         classes: WordClasses | None = None,
     ) -> TagModel:
         old = None if base is None else base.emissions
-        if old is not None and not isinstance(old, Weights):
+        if old is not None and not isinstance(old, CrfEmissions):
             raise SpacyHmmError(
-                "The base tagger was trained with Counted, and Discriminative can only go on from "
+                "The base tagger was trained with Counted, and Discriminative can only fine-tune "
                 "its own weights. Leave out base, and train on the old and new examples together."
             )
         random = np.random.default_rng(self.seed)
@@ -136,34 +144,35 @@ class Discriminative:
         parts = choose_parts(labels, counts, old.parts if old else None)
         classes = classes or tag_classes(text, labels, likeliest, old.classes if old else None)
         attributes = classes.attributes(text.words)
-        old_options = (old.options, old_labels) if old else None
-        options = choose_options(attributes, text.sequence, likeliest, labels, old_options)
-        support = choose_support(text, likeliest, attributes, parts, old, schedule.least_count)
+        old_dictionary = (old.dictionary, old_labels) if old else None
+        dictionary = build_dictionary(attributes, text.sequence, likeliest, labels, old_dictionary)
+        index = index_features(text, likeliest, attributes, parts, old, schedule.least_count)
         allowed = compatibility(text.annotations, labels)
         examples = Examples(
             text.sequence,
             text.annotated,
             allowed,
             np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), 0).astype(np.int32),
-            options.lists(attributes),
-            options.starts,
-            options.labels,
-            support.of_word,
-            support.of_pair,
-            support.word_counts,
-            support.feature_counts,
+            dictionary.list_numbers(attributes),
+            dictionary.lists,
+            index.of_word,
+            index.of_pair,
+            index.word_counts,
+            index.feature_counts,
         )
         # Weights are trained under dropout, and scaled down for use without it.
         survival = np.float32(1 - schedule.noise.dropout)
-        weights = support.initial / survival
-        known = np.add.reduceat(np.append(weights != 0, False), support.starts[:-1], dtype=int)
-        squares = np.repeat(schedule.damping + schedule.firmness * known, np.diff(support.starts))
-        rows = TrainedRows(support.starts, support.parts, weights, squares.astype(np.float32))
+        weights = index.initial / survival
+        known = np.add.reduceat(np.append(weights != 0, False), index.starts[:-1], dtype=int)
+        squares = np.repeat(schedule.damping + schedule.firmness * known, np.diff(index.starts))
+        rows = TrainedRows(index.starts, index.parts, weights, squares.astype(np.float32))
         steps = _initial_steps(labels, base, schedule.damping + schedule.firmness * parts.shared)
-        self._descend(Descent(examples, parts, rows, steps), schedule, random)
+        model = Parameters(rows, steps, parts.of_label, parts.shared)
+        self._train(Trainer(examples, model), schedule, random)
 
         views = (
-            steps.weights[into[:, None] + before] for into, before in steps.cells.swapaxes(0, 1)
+            steps.weights[into[:, None] + out_of]
+            for into, out_of in zip(steps.into, steps.out_of, strict=True)
         )
         arrays: dict[str, NDArray[Any]] = {
             "transitions": _units(sum(views, steps.initial)),
@@ -171,25 +180,26 @@ class Discriminative:
             "parts": pack_strings(parts.names),
             "label_parts": parts.of_label,
             "common_words": pack_strings(common_words(text, base.common_words() if base else [])),
-            **support.arrays(weights * survival, parts, schedule.least_weight),
+            **index.arrays(weights * survival, parts, schedule.least_weight),
             **classes.arrays(),
-            **options.arrays(),
+            **dictionary.arrays(),
         }
-        meta = {"shared_parts": parts.shared, **schedule.pruning._asdict()}
+        margin, beam, places = schedule.pruning
+        meta = {"shared_parts": parts.shared, "margin": margin, "doubt": beam, "shortlist": places}
         return TagModel(stored_tagger("weights", labels, arrays, **meta))
 
-    def _descend(self, descent: Descent, schedule: Schedule, random: np.random.Generator) -> None:
+    def _train(self, trainer: Trainer, schedule: Schedule, random: np.random.Generator) -> None:
         """Leave the weights at their mean over the later epochs."""
-        sequence = descent.examples.sequence
+        sequence = trainer.examples.sequence
         epochs = self.epochs or min(max(1_900_000 // len(sequence), 6), schedule.most_epochs)
         averaged = epochs - epochs // 3
-        learned = descent.rows.weights, descent.steps.weights
+        learned = trainer.model.rows.weights, trainer.model.steps.weights
         sums = [np.zeros_like(weights) for weights in learned]
         progress = tqdm(range(epochs), "Training hmm_tagger", unit="epoch", delay=1)
         for epoch in progress:
             seed = int(random.integers(1 << 62))
             loss = sum(
-                descent.learn(batch, schedule.rate, schedule.noise, seed)
+                trainer.update(batch, schedule.rate, schedule.noise, seed)
                 for batch in _batches(sequence, random)
             )
             progress.set_postfix(loss=f"{loss / len(sequence):.3f}", refresh=False)

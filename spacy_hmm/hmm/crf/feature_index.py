@@ -1,4 +1,4 @@
-"""Which features a discriminative tagger has, and which parts each has a weight for."""
+"""Which features a CRF has, and which parts each has a weight for."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,26 +10,20 @@ from numpy.typing import NDArray
 from ...kernels.compiled import kernel
 from ...kernels.hashing import MISSING, KeyIndex
 from ...words import BOUNDARY
+from ..attributes import CLASSES, SLOTS, WORD, Keys, spelling_attributes, window, word_keys
 from ..labels import Label, TaggedText
 from ..lattice import Floats, Ints, Singles
 from .features import (
-    CLASSES,
     PAIR_TEMPLATES,
     PAIRED,
-    SLOTS,
-    WORD,
     WORD_TEMPLATES,
-    Keys,
     WordClasses,
     hash_pairs,
-    spelling_attributes,
-    surroundings,
     word_feature_key,
-    word_keys,
 )
 from .parts import Parts
 from .rows import UNITS_PER_NAT, Numbers, part_type
-from .weights import Weights
+from .weights import CrfEmissions
 
 # A rarer word gets no class: it would give its own tag away, and nothing else would be learned.
 _CLASSED_COUNT = 4
@@ -39,7 +33,7 @@ _WORDS_PER_DENSE_COUNT = 25_000
 _PART_BITS = 16
 
 
-class Support(NamedTuple):
+class FeatureIndex(NamedTuple):
     keys: NDArray[np.uint32]  # [feature]
     starts: Ints  # [feature + 1]
     parts: Numbers  # [entry]
@@ -103,11 +97,11 @@ def tag_classes(
 
 
 @kernel
-def _surroundings(sequence: Ints, paired: Keys, neighbours: Ints, pair_keys: Keys) -> None:
+def _list_windows(sequence: Ints, paired: Keys, neighbours: Ints, pair_keys: Keys) -> None:
     """Fill `neighbours` [slot, position] and `pair_keys` [position, template] at the words."""
     for position in range(len(sequence)):
         if sequence[position] != BOUNDARY:
-            words = surroundings(sequence, position)
+            words = window(sequence, position)
             for slot, word in enumerate(words):
                 neighbours[slot, position] = word
             hash_pairs(words, paired, pair_keys[position], 0)
@@ -123,21 +117,23 @@ def _entries(features: NDArray[Any], parts: NDArray[Any]) -> NDArray[np.int64]:
     return features.astype(np.int64) << _PART_BITS | parts  # type: ignore[no-any-return]
 
 
-def choose_support(
+def index_features(
     text: TaggedText,
     likeliest: Ints,
     attributes: Keys,
     parts: Parts,
-    inherited: Weights | None,
+    inherited: CrfEmissions | None,
     least_count: int,
-) -> Support:
+) -> FeatureIndex:
     """A common feature has a weight for every shared part, a rare one for those seen with it."""
     neighbours = np.zeros((SLOTS, len(text.sequence)), np.int32)
     pair_keys = np.zeros((len(text.sequence), len(PAIR_TEMPLATES)), np.uint64)
-    _surroundings(text.sequence, attributes.take(PAIRED, axis=1), neighbours, pair_keys)
+    _list_windows(text.sequence, attributes.take(PAIRED, axis=1), neighbours, pair_keys)
     slots, columns = WORD_TEMPLATES.T
     values = attributes.take(columns, axis=1)
-    index = KeyIndex((inherited.rows.entries()[0] if inherited else np.empty(0)).astype(np.uint64))
+    index = KeyIndex(
+        (inherited.weights.rows.entries()[0] if inherited else np.empty(0)).astype(np.uint64)
+    )
     old_features = index.count
     keys = word_feature_key(columns, values, slots)
     of_word = np.where(values, index.add(keys.ravel()).reshape(values.shape), MISSING)
@@ -173,7 +169,7 @@ def choose_support(
     initial = np.zeros(len(entries), np.float32)
     initial[np.searchsorted(entries, old_codes)] = old_weights
     feature_counts = np.append(counts, 0).astype(np.int32)
-    return Support(
+    return FeatureIndex(
         index.keys[: index.count][used].astype(np.uint32),
         np.searchsorted(entries >> _PART_BITS, np.arange(len(counts) + 1)).astype(np.int32),
         entries.astype(np.uint16),
@@ -185,11 +181,13 @@ def choose_support(
     )
 
 
-def _inherited_entries(inherited: Weights | None, parts: Parts) -> tuple[NDArray[np.int64], Floats]:
+def _inherited_entries(
+    inherited: CrfEmissions | None, parts: Parts
+) -> tuple[NDArray[np.int64], Floats]:
     if inherited is None:
         return np.empty(0, np.int64), np.empty(0)
     numbers = {name: number for number, name in enumerate(parts.names)}
     renumbered = np.array([numbers.get(name, 0) for name in inherited.parts.names])
-    new_parts = renumbered[inherited.rows.parts]
-    nats = inherited.rows.weights * (new_parts > 0) / UNITS_PER_NAT
-    return _entries(inherited.rows.entries()[1], new_parts), nats
+    new_parts = renumbered[inherited.weights.rows.parts]
+    nats = inherited.weights.rows.weights * (new_parts > 0) / UNITS_PER_NAT
+    return _entries(inherited.weights.rows.entries()[1], new_parts), nats

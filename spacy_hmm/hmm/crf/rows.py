@@ -17,9 +17,7 @@ from ...storage import Stored, require
 # Weights are stored as whole numbers of this fraction of a nat.
 UNITS_PER_NAT = 32
 
-# The columns of `heads` are the first two. A query adds the row with its KEY, whose entries run
-# from START to END, to the totals from its TARGET on. The last two fields list whole rows.
-KEY, START, END, TARGET, _WHOLE_START, _WHOLE_TARGET = range(6)
+KEY, START = range(2)  # the columns of `heads`
 MOST_QUERIES = 400
 
 # Its low bits name no slot, so no feature has this key.
@@ -70,9 +68,19 @@ class SortedRows(NamedTuple):
         return self.heads[:-2, KEY], np.repeat(np.arange(len(sizes)), sizes)
 
 
-def room_for_queries() -> Unsigned:
-    """[field, query] for `add_features`."""
-    return np.empty((_WHOLE_TARGET + 1, MOST_QUERIES), np.uint32)
+class Queries(NamedTuple):
+    """A query adds the row with its key to the totals from its target on. The rest is scratch."""
+
+    keys: Unsigned
+    targets: Unsigned
+    starts: Unsigned  # of the row's entries
+    ends: Unsigned
+    whole_starts: Unsigned  # of the rows that begin with every shared part
+    whole_targets: Unsigned
+
+    @classmethod
+    def empty(cls) -> "Queries":
+        return cls(*np.empty((len(cls._fields), MOST_QUERIES), np.uint32))
 
 
 @subkernel
@@ -83,25 +91,25 @@ def is_whole(parts: NDArray[Any], start: int, end: int, shared: int) -> bool:
 
 
 @subkernel
-def _find(rows: SortedRows, shared: int, queries: Unsigned, count: int) -> np.uint64:
-    """Keep the queries that have a row, with its START and END. Returns their number."""
+def _find(rows: SortedRows, shared: int, queries: Queries, count: int) -> np.uint64:
+    """Keep the queries that have a row, with its start and end. Returns their number."""
     directory, heads, parts, weights = rows
     for i in range(count):
-        bucket = queries[START, i] = queries[KEY, i] * np.uint64(len(directory)) >> _KEY_BITS
+        bucket = queries.starts[i] = queries.keys[i] * np.uint64(len(directory)) >> _KEY_BITS
         prefetch(directory, bucket)
     for i in range(count):
-        row = queries[START, i] = directory[queries[START, i]]
+        row = queries.starts[i] = directory[queries.starts[i]]
         prefetch(heads, row * 2)
     found = _ZERO
     for i in range(count):
-        key, row = queries[KEY, i], np.uint64(queries[START, i])
+        key, row = queries.keys[i], np.uint64(queries.starts[i])
         row += np.uint64(heads[row, KEY] < key)
         row += np.uint64(heads[row, KEY] < key)
         while heads[row, KEY] < key:
             row += _ONE
         start, end = heads[row, START], heads[row + _ONE, START]
-        queries[START, found], queries[END, found] = start, end
-        queries[TARGET, found] = queries[TARGET, i]
+        queries.starts[found], queries.ends[found] = start, end
+        queries.targets[found] = queries.targets[i]
         for entry in start, lesser(np.uint32(start + shared), end):
             prefetch(parts, entry)
             prefetch(weights, entry)
@@ -111,33 +119,33 @@ def _find(rows: SortedRows, shared: int, queries: Unsigned, count: int) -> np.ui
 
 @subkernel
 def add_features(
-    rows: SortedRows, shared: int, queries: Unsigned, count: int, totals: Units
+    rows: SortedRows, shared: int, queries: Queries, count: int, totals: Units
 ) -> None:
-    """Carry out the first `count` of `queries` [field, query], which have a KEY and a TARGET."""
-    _, _, parts, weights = rows
+    """Carry out the first `count` queries."""
+    parts, weights = rows.parts, rows.weights
     found = _find(rows, shared, queries, count)
     whole = left = _ZERO
     for i in range(found):
-        start, end, target = queries[START, i], queries[END, i], queries[TARGET, i]
+        start, end, target = queries.starts[i], queries.ends[i], queries.targets[i]
         vector = np.uint64(is_whole(parts, start, end, shared))
-        queries[_WHOLE_START, whole], queries[_WHOLE_TARGET, whole] = start, target
+        queries.whole_starts[whole], queries.whole_targets[whole] = start, target
         whole += vector
-        rest = queries[START, left] = start + vector * np.uint64(shared)
-        queries[END, left], queries[TARGET, left] = end, target
+        rest = queries.starts[left] = start + vector * np.uint64(shared)
+        queries.ends[left], queries.targets[left] = end, target
         left += np.uint64(rest < end)
     for i in range(whole):
-        start, target = queries[_WHOLE_START, i], queries[_WHOLE_TARGET, i]
+        start, target = queries.whole_starts[i], queries.whole_targets[i]
         for part in range(0, shared, LANES):
             add_lanes(totals, target + part, weights, start + part)
     while left:
         unfinished, left = left, _ZERO
         for i in range(unfinished):
-            start, end, target = queries[START, i], queries[END, i], queries[TARGET, i]
+            start, end, target = queries.starts[i], queries.ends[i], queries.targets[i]
             for step in range(_ENTRIES_AT_ONCE):
                 entry = np.uint64(lesser(start + step, len(parts) - 1))
                 totals[target + parts[entry]] += weights[entry] * (start + step < end)
-            queries[START, left] = start + _ENTRIES_AT_ONCE
-            queries[END, left], queries[TARGET, left] = end, target
+            queries.starts[left] = start + _ENTRIES_AT_ONCE
+            queries.ends[left], queries.targets[left] = end, target
             left += np.uint64(start + _ENTRIES_AT_ONCE < end)
 
 

@@ -15,11 +15,12 @@ from ...kernels.hashing import MISSING, mix
 from ...kernels.instructions import LANES, add_lanes, greater
 from ...storage import frozen
 from ...words import BOUNDARY
+from ..attributes import ATTRIBUTES, CLASS, SELF, window
 from ..lattice import Floats, Ints, Lattice, Singles, Transitions, posteriors
-from .features import ATTRIBUTES, CLASS, SELF, WORD_TEMPLATES, surroundings
-from .parts import Parts
+from ..shortlists import Ranking, shortlist
+from .features import WORD_TEMPLATES
 from .rows import Numbers, is_whole, label_score
-from .shortlists import shortlist
+from .tag_dictionary import LabelLists
 
 _LOCAL_WEIGHT = 0.25
 _BEAM = 7.0
@@ -33,9 +34,8 @@ class Examples(NamedTuple):
     annotated: Ints  # [position]
     allowed: NDArray[np.bool_]  # [annotation, label]
     sure_labels: Ints  # [annotation] its only label, or 0
-    lists: Ints  # [row] the word's list of options
-    list_starts: Ints
-    listed: Numbers
+    list_of: Ints  # [row] the word's list of labels
+    lists: LabelLists
     word_features: Ints  # [row, word template] or MISSING
     pair_features: Ints  # [position, pair template] or MISSING
     word_counts: Ints  # [row] in any letter case
@@ -43,7 +43,7 @@ class Examples(NamedTuple):
 
 
 class TrainedRows(NamedTuple):
-    """Sparse rows of weights, as in `Weights`, with the sums of their squared gradients."""
+    """Sparse rows of weights, as in `SortedRows`, with the sums of their squared gradients."""
 
     starts: Ints  # [feature + 1]
     parts: Numbers  # [entry]
@@ -55,11 +55,25 @@ class Steps(NamedTuple):
     """The weights of transitions and of labels themselves."""
 
     initial: Floats  # [label, label before] what the weights add to
-    cells: (
-        Ints  # [2, view, label] a transition's weight is cells[0, :, label] + cells[1, :, before]
-    )
+    # In each view, the weight of a transition is in the cell `into[label] + out_of[before]`.
+    into: Ints  # [view, label]
+    out_of: Ints  # [view, label]
     weights: Singles  # [cell] the first ones are the labels' biases
     squares: Singles  # [cell]
+
+
+class Parameters(NamedTuple):
+    rows: TrainedRows
+    steps: Steps
+    label_parts: Numbers  # [label, any]
+    shared: int  # the number of shared parts
+
+
+class Minibatch(NamedTuple):
+    positions: Ints  # [step] in the examples
+    features: Ints  # [step, any] those that survive the noise, then MISSING
+    lattice: Lattice
+    fitting_scores: Floats  # [node] -inf for labels that go against the annotation
 
 
 class Noise(NamedTuple):
@@ -67,7 +81,7 @@ class Noise(NamedTuple):
 
     dropout: float  # each one
     alone: float  # all those of its neighbours, so that shortlists are sound
-    unpaired: float  # at least the pairs of words, which are only looked up in doubt
+    unpaired: float  # at least the pairs of words, which are only looked up for ambiguous tokens
     unknown: float  # those that no other word has; divided by the word's count
 
 
@@ -77,27 +91,16 @@ def _uniform(state: np.uint64, draw: int) -> float:
 
 
 @subkernel
-def _nudge(weights: Singles, squares: Singles, index: int, gradient: float, rate: float) -> None:
+def _adagrad(weights: Singles, squares: Singles, index: int, gradient: float, rate: float) -> None:
     squares[index] += gradient * gradient
     weights[index] += rate * gradient / math.sqrt(squares[index])
-
-
-@subkernel
-def _add_row(rows: TrainedRows, feature: int, shared: int, totals: Singles) -> None:
-    start, end = rows.starts[feature], rows.starts[feature + 1]
-    if is_whole(rows.parts, start, end, shared):
-        for part in range(0, shared, LANES):
-            add_lanes(totals, part, rows.weights, start + part)
-        start += shared
-    for entry in range(np.uint32(start), np.uint32(end)):
-        totals[rows.parts[entry]] += rows.weights[entry]
 
 
 @subkernel
 def _draw_features(examples: Examples, position: int, noise: Noise, seed: int, out: Ints) -> None:
     """`out` gets the word's features that survive the noise, then MISSING."""
     words, count, random = len(WORD_TEMPLATES), 0, mix(seed, position)
-    around = surroundings(examples.sequence, position)
+    around = window(examples.sequence, position)
     sightings = examples.word_counts[around[SELF]]
     unknown = _uniform(random, -1) * sightings < noise.unknown
     draw = _uniform(random, -2)
@@ -114,67 +117,70 @@ def _draw_features(examples: Examples, position: int, noise: Noise, seed: int, o
     out[count] = MISSING
 
 
+@subkernel
+def _sum_rows(model: Parameters, features: Ints, totals: Singles) -> None:
+    """`totals` [part] gets the sum of the features' rows."""
+    rows, shared = model.rows, model.shared
+    for part in range(len(totals)):
+        totals[part] = 0.0
+    for feature in features:
+        if feature == MISSING:
+            break
+        start, end = rows.starts[feature], rows.starts[feature + 1]
+        if is_whole(rows.parts, start, end, shared):
+            for part in range(0, shared, LANES):
+                add_lanes(totals, part, rows.weights, start + part)
+            start += shared
+        for entry in range(np.uint32(start), np.uint32(end)):
+            totals[rows.parts[entry]] += rows.weights[entry]
+
+
 @kernel
-def _list_rivals(
+def _list_candidates(
     examples: Examples,
-    positions: Ints,
     noise: Noise,
     seed: int,
-    rows: TrainedRows,
-    label_parts: Numbers,
-    shared: int,
-    biases: Singles,
+    model: Parameters,
     totals: Singles,
-    ranks: Singles,
-    rivals: Singles,
-    features: Ints,
-    lattice: Lattice,
-    fitting_scores: Floats,
+    ranking: Ranking,
+    batch: Minibatch,
 ) -> None:
-    """Fill the lattice with each word's best labels, and `features` [step, any] with its features.
-
-    `fitting_scores` [node] is -inf for labels that go against the annotation. One always fits.
-    """
-    starts, labels, scores, _, _ = lattice
-    for step, position in enumerate(positions):
+    """Fill the batch with each word's features and its best labels, of which one always fits."""
+    starts, labels, scores = batch.lattice.starts, batch.lattice.labels, batch.lattice.scores
+    lists, label_parts, biases = examples.lists, model.label_parts, model.steps.weights
+    for step, position in enumerate(batch.positions):
         first, row, count = starts[step], examples.sequence[position], 1
-        number, annotation = examples.lists[row], examples.annotated[position]
-        options = examples.listed[examples.list_starts[number] : examples.list_starts[number + 1]]
+        number, annotation = examples.list_of[row], examples.annotated[position]
+        options = lists.labels[lists.starts[number] : lists.starts[number + 1]]
         allowed, fitting = examples.allowed[annotation], examples.sure_labels[annotation]
         sure = fitting != 0
-        labels[first], scores[first], features[step, 0] = 0, 0.0, MISSING
+        labels[first], scores[first], batch.features[step, 0] = 0, 0.0, MISSING
         if row != BOUNDARY and len(options) == 1:
             labels[first] = options[0]
         elif row != BOUNDARY:
-            _draw_features(examples, position, noise, seed, features[step])
-            for part in range(len(totals)):
-                totals[part] = 0.0
-            for feature in features[step]:
-                if feature == MISSING:
-                    break
-                _add_row(rows, feature, shared, totals)
+            _draw_features(examples, position, noise, seed, batch.features[step])
+            _sum_rows(model, batch.features[step], totals)
             top = best_fit = -np.inf
             for i, label in enumerate(options):
-                rank = ranks[i] = label_score(totals, 0, label_parts, label) + biases[label]
-                top = greater(top, rank)
-                if not sure and allowed[label] and rank > best_fit:
-                    best_fit, fitting = rank, label
+                score = label_score(totals, 0, label_parts, label) + biases[label]
+                ranking.scores[i], top = score, greater(top, score)
+                if not sure and allowed[label] and score > best_fit:
+                    best_fit, fitting = score, label
             places = labels[first : first + _MOST_NODES]
-            count = shortlist(ranks, len(options), top - _BEAM, top, rivals, places)
+            count = shortlist(ranking, len(options), top - _BEAM, top, places)
             for node in range(first, first + count):
-                labels[node], scores[node] = options[labels[node]], ranks[labels[node]]
+                labels[node], scores[node] = options[labels[node]], ranking.scores[labels[node]]
                 fitting = 0 if labels[node] == fitting else fitting
             if fitting:
-                labels[first + count] = fitting
-                scores[first + count] = (
-                    label_score(totals, 0, label_parts, fitting) + biases[fitting]
-                )
+                score = label_score(totals, 0, label_parts, fitting) + biases[fitting]
+                labels[first + count], scores[first + count] = fitting, score
                 count += 1
         fits = False
         for node in range(first, first + count):
             fits |= allowed[labels[node]]
         for node in range(first, first + count):
-            fitting_scores[node] = scores[node] if allowed[labels[node]] or not fits else -np.inf
+            keeps = allowed[labels[node]] or not fits
+            batch.fitting_scores[node] = scores[node] if keeps else -np.inf
         starts[step + 1] = first + count
 
 
@@ -200,13 +206,13 @@ def _add_local_gradients(
 @kernel
 def _score_edges(lattice: Lattice, steps: Steps, scores: Floats, odds: Floats) -> None:
     """Bring the transitions that this lattice uses up to date."""
-    starts, labels, cells = lattice.starts, lattice.labels, steps.cells
+    starts, labels = lattice.starts, lattice.labels
     for step in range(1, len(starts) - 1):
         for label in labels[starts[step] : starts[step + 1]]:
             for before in labels[starts[step - 1] : starts[step]]:
                 score = steps.initial[label, before]
-                for view in range(cells.shape[1]):
-                    score += steps.weights[cells[0, view, label] + cells[1, view, before]]
+                for view in range(len(steps.into)):
+                    score += steps.weights[steps.into[view, label] + steps.out_of[view, before]]
                 if score != scores[label, before]:
                     scores[label, before], odds[label, before] = score, math.exp(score)
 
@@ -214,37 +220,35 @@ def _score_edges(lattice: Lattice, steps: Steps, scores: Floats, odds: Floats) -
 @kernel
 def _update_edges(lattice: Lattice, steps: Steps, wanted: Floats, got: Floats, rate: float) -> None:
     """Follow the difference of two counts of transitions [label, before], and clear them."""
-    starts, labels, cells = lattice.starts, lattice.labels, steps.cells
+    starts, labels = lattice.starts, lattice.labels
     for step in range(1, len(starts) - 1):
         for label in labels[starts[step] : starts[step + 1]]:
             for before in labels[starts[step - 1] : starts[step]]:
                 gradient = wanted[label, before] - got[label, before]
                 wanted[label, before] = got[label, before] = 0.0
-                for view in range(cells.shape[1] if abs(gradient) > _LEAST_GRADIENT else 0):
-                    cell = cells[0, view, label] + cells[1, view, before]
-                    _nudge(steps.weights, steps.squares, cell, gradient, rate)
+                for view in range(len(steps.into) if abs(gradient) > _LEAST_GRADIENT else 0):
+                    cell = steps.into[view, label] + steps.out_of[view, before]
+                    _adagrad(steps.weights, steps.squares, cell, gradient, rate)
 
 
 @kernel
 def _update_words(
-    lattice: Lattice,
+    batch: Minibatch,
     gradients: Floats,
-    features: Ints,
-    rows: TrainedRows,
-    steps: Steps,
-    label_parts: Numbers,
-    shared: int,
+    model: Parameters,
     rate: float,
     by_part: Singles,
     active: Ints,
 ) -> None:
     """Follow `gradients` [node]. `by_part` comes and goes as zeros."""
+    rows, steps, label_parts, shared = model
+    lattice, features = batch.lattice, batch.features
     for step in range(len(features)):
         count = 0
         for node in range(lattice.starts[step], lattice.starts[step + 1]):
             label, gradient = lattice.labels[node], gradients[node]
             if abs(gradient) > _LEAST_GRADIENT:
-                _nudge(steps.weights, steps.squares, label, gradient, rate)
+                _adagrad(steps.weights, steps.squares, label, gradient, rate)
                 for part in label_parts[label]:
                     if part:
                         active[count] = part
@@ -260,53 +264,46 @@ def _update_words(
             if is_whole(rows.parts, start, end, shared):
                 for part in active[:count]:
                     if part < shared and by_part[part]:
-                        _nudge(rows.weights, rows.squares, start + part, by_part[part], rate)
+                        _adagrad(rows.weights, rows.squares, start + part, by_part[part], rate)
                 start += shared
             for entry in range(np.uint32(start), np.uint32(end)):
                 if by_part[rows.parts[entry]]:
-                    _nudge(rows.weights, rows.squares, entry, by_part[rows.parts[entry]], rate)
+                    _adagrad(rows.weights, rows.squares, entry, by_part[rows.parts[entry]], rate)
         for part in active[:count]:
             by_part[part] = 0
 
 
-class Descent:
-    """Updates `rows` and `steps` in place, a few sentences at a time."""
+class Trainer:
+    """Updates the model in place, a few sentences at a time."""
 
-    def __init__(self, examples: Examples, parts: Parts, rows: TrainedRows, steps: Steps) -> None:
-        self.examples, self._parts, self.rows, self.steps = examples, parts, rows, steps
-        shape = steps.initial.shape
+    def __init__(self, examples: Examples, model: Parameters) -> None:
+        self.examples, self.model = examples, model
+        shape = model.steps.initial.shape
         self._scores, self._odds = np.zeros(shape), np.ones(shape)
         self._wanted, self._got = np.zeros(shape), np.zeros(shape)
         self._transitions = Transitions(frozen(self._scores), self._odds)
+        self._ranking = Ranking.empty(len(model.label_parts))
+        parts = max(int(model.label_parts.max()) + 1, model.shared)
+        self._totals, self._by_part = np.zeros((2, parts), np.float32)
+        self._active = np.empty((_MOST_NODES + 1) * model.label_parts.shape[1] + 1, np.int32)
 
-    def learn(self, positions: Ints, rate: float, noise: Noise, seed: int) -> float:
+    def update(self, positions: Ints, rate: float, noise: Noise, seed: int) -> float:
         """One update on whole sentences. Returns their loss in nats before it."""
-        examples, rows, steps = self.examples, self.rows, self.steps
-        names, shared, label_parts = self._parts
+        examples, model = self.examples, self.model
         templates = len(WORD_TEMPLATES) + examples.pair_features.shape[1]
         features = np.empty((len(positions), templates + 1), np.int32)
-        most = len(positions) * (_MOST_NODES + 1)
-        starts, fitting_scores = np.zeros(len(positions) + 1, np.int32), np.empty(most)
+        starts, most = np.zeros(len(positions) + 1, np.int32), len(positions) * (_MOST_NODES + 1)
         roomy = Lattice.first_order(starts, np.empty(most, np.int32), np.empty(most))
-        totals, ranks = np.empty(len(names), np.float32), np.empty(len(label_parts), np.float32)
-        scratch = totals, ranks, np.empty((2, len(ranks)), np.float32)
-        _list_rivals(
-            examples, positions, noise, seed, rows, label_parts, shared, steps.weights, *scratch,
-            features, roomy, fitting_scores,
-        )  # fmt: skip
+        batch = Minibatch(positions, features, roomy, np.empty(most))
+        _list_candidates(examples, noise, seed, model, self._totals, self._ranking, batch)
         lattice = Lattice.first_order(starts, roomy.labels[: starts[-1]], roomy.scores)
+        fitting = lattice._replace(scores=batch.fitting_scores)
 
-        _score_edges(lattice, steps, self._scores, self._odds)
+        _score_edges(lattice, model.steps, self._scores, self._odds)
         got = posteriors(lattice, self._transitions, self._got)
-        wanted = posteriors(
-            lattice._replace(scores=fitting_scores), self._transitions, self._wanted
-        )
-        _update_edges(lattice, steps, self._wanted, self._got, rate)
+        wanted = posteriors(fitting, self._transitions, self._wanted)
+        _update_edges(lattice, model.steps, self._wanted, self._got, rate)
         gradients = wanted.nodes - got.nodes
-        _add_local_gradients(starts, lattice.scores, fitting_scores, gradients)
-        active = np.empty((_MOST_NODES + 1) * label_parts.shape[1] + 1, np.int32)
-        _update_words(
-            lattice, gradients, features, rows, steps, label_parts, shared, rate,
-            np.zeros(len(names), np.float32), active,
-        )  # fmt: skip
+        _add_local_gradients(starts, lattice.scores, fitting.scores, gradients)
+        _update_words(batch, gradients, model, rate, self._by_part, self._active)
         return got.log_total - wanted.log_total

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from weakref import WeakSet
 
 import numpy as np
+from numpy.typing import NDArray
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
 from spacy.scorer import Scorer
@@ -24,7 +25,7 @@ from ...hmm.tagging import KIND, Kept, TagModel
 from ...storage import Stored, require
 from ...words import normalise
 from ..batch import FIRST_EXTRA_COLUMN, Batch, WordCache, reading
-from ..component import Component
+from ..component import Component, batches
 from ..records import add_extension
 from .examples import ATTRIBUTES, NO_FEATURES, Values, number_annotations, tagged_text
 from .record import columns_as_tagged, records, write_records
@@ -121,7 +122,7 @@ class HmmTagger(Component[TagModel]):
     ) -> None:
         """Train on `corpus`, or else on the examples. Without annotation, the tables stay.
 
-        base: "bundled" or a saved tagger, to go on from.
+        base: "bundled" or a saved tagger, to fine-tune.
         """
         inherited = None if base is None else self.load_tables(base)
         if corpus is not None and nlp is None:
@@ -164,8 +165,8 @@ class HmmTagger(Component[TagModel]):
             found = best_sequences(self.tables, batch.sequence, batch.features, kept, k)
             if len(found) < k:
                 words = normalise(token.text for token in doc)
-                rows = self.tables.describe(["", *words], exact=True)
-                found = best_sequences(self.tables, batch.tokens + 1, rows, kept, k, exact=True)
+                features = self.tables.featurize(["", *words], exact=True)
+                found = best_sequences(self.tables, batch.tokens + 1, features, kept, k, exact=True)
         field = self.tables.fields[0]
         fixed = columns[:, FIRST_EXTRA_COLUMN + field].tolist()
         sequences = []
@@ -189,7 +190,7 @@ class HmmTagger(Component[TagModel]):
             for i, value in enumerate(columns[:, FIRST_EXTRA_COLUMN + field].tolist())
         ]
 
-    def _read_again(self, columns: Values, strings: StringStore) -> tuple[Batch, Kept | None]:
+    def _read_again(self, columns: Values, strings: StringStore) -> tuple[Batch[Any], Kept | None]:
         batch = self.cache.read_columns(columns, [0, len(columns)], strings)
         return batch, self._kept(batch, strings) if columns[:, FIRST_EXTRA_COLUMN:].any() else None
 
@@ -214,9 +215,9 @@ class HmmTagger(Component[TagModel]):
         tables.common_words()  # They are checked as they are read, which must not wait for a Doc.
         return tables
 
-    def _make_cache(self, tables: TagModel) -> WordCache:
+    def _make_cache(self, tables: TagModel) -> WordCache[Any]:
         return WordCache(
-            tables.describe, ATTRIBUTES[: tables.fields[-1] + 1], tables.common_words()
+            tables.featurize, ATTRIBUTES[: tables.fields[-1] + 1], tables.common_words()
         )
 
     def _output_for(self, vocab: Any) -> _Output:  # spaCy's stubs for Vocab lack memory zones.
@@ -238,29 +239,51 @@ class HmmTagger(Component[TagModel]):
         self._output = None if vocab.in_memory_zone else output
         return output
 
-    def _kept(self, batch: Batch, strings: StringStore) -> Kept:
+    def _kept(self, batch: Batch[Any], strings: StringStore) -> Kept:
         values = batch.columns[batch.tokens, FIRST_EXTRA_COLUMN:] * (batch.tokens >= 0)[:, None]
         return Kept(*number_annotations(values, strings))
 
-    def _annotate(self, docs: Sequence[Doc]) -> None:
-        batch, vocab = self.cache.read(docs), docs[0].vocab
-        tables, _, fields, attributes, label_values = self._output_for(vocab)
-        present = batch.columns[:, FIRST_EXTRA_COLUMN:]
-        keeps = not self.overwrite and np.count_nonzero(present)
-        kept = self._kept(batch, vocab.strings) if keeps else None
-        # One longer than the tokens, for the boundaries to write to.
-        labels = np.zeros(len(present) + 1, np.int32)
-        labels.put(batch.tokens, tables.decode(batch.sequence, batch.features, kept))
-        values = label_values.take(labels[:-1], axis=0)
-        if keeps:
-            self._warn_if_idle(docs, present[:, fields[0]])
-            values = np.where(present[:, fields], present[:, fields], values)
+    def predict(self, docs: Iterable[Doc]) -> list[NDArray[np.int32]]:
+        """For each Doc, each token's index in `tables.labels`, or 0 for whitespace."""
+        found = []
+        for run in batches(docs):
+            with reading:
+                batch = self.cache.read(run)
+                found += np.split(self._decode(batch, run[0].vocab), batch.doc_starts[1:-1])
+        return found
 
+    def set_annotations(self, docs: Iterable[Doc], labels: Iterable[NDArray[np.int32]]) -> None:
+        """Write what `predict` gave for these Docs."""
+        for doc, numbers in zip(docs, labels, strict=True):
+            with reading:
+                self._write([doc], self.cache.read([doc]), numbers)
+
+    def _annotate(self, docs: Sequence[Doc]) -> None:
+        batch = self.cache.read(docs)
+        self._write(docs, batch, self._decode(batch, docs[0].vocab))
+
+    def _keeps(self, batch: Batch[Any]) -> bool:
+        return not self.overwrite and bool(np.count_nonzero(batch.columns[:, FIRST_EXTRA_COLUMN:]))
+
+    def _decode(self, batch: Batch[Any], vocab: Vocab) -> NDArray[np.int32]:
+        kept = self._kept(batch, vocab.strings) if self._keeps(batch) else None
+        # One longer than the tokens, for the boundaries to write to.
+        labels = np.zeros(len(batch.columns) + 1, np.int32)
+        labels.put(batch.tokens, self.tables.decode(batch.sequence, batch.features, kept))
+        return labels[:-1]
+
+    def _write(self, docs: Sequence[Doc], batch: Batch[Any], labels: NDArray[np.int32]) -> None:
+        tables, _, fields, attributes, label_values = self._output_for(docs[0].vocab)
+        values, keeps = label_values.take(labels, axis=0), self._keeps(batch)
+        if keeps:
+            present = batch.columns[:, FIRST_EXTRA_COLUMN:][:, fields]
+            self._warn_if_idle(docs, present[:, 0])
+            values = np.where(present, present, values)
         start = 0
         for doc, end in zip(docs, batch.doc_starts[1:], strict=True):
             doc.from_array(attributes, values[start:end])  # type: ignore[arg-type]
             start = end
-        write_records(docs, batch, tables.stored.fingerprint, keeps=bool(keeps))
+        write_records(docs, batch, tables.stored.fingerprint, keeps=keeps)
 
     def _warn_if_idle(self, docs: Sequence[Doc], tags: Values) -> None:
         # A rule may well tag a Doc of one token. A tensor shows that a neural component has run.

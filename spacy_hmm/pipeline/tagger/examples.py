@@ -12,7 +12,7 @@ from spacy.training import Example
 from ...hmm.labels import Label, TaggedText
 from ...kernels.hashing import KeyIndex, mix
 from ...words import BOUNDARY, LOWER_WORD
-from ..batch import FIRST_EXTRA_COLUMN, Batch, read_words
+from ..batch import FIRST_EXTRA_COLUMN, Batch, Spellings, read_words
 
 # In the order of Label's fields.
 ATTRIBUTES = (TAG, POS, MORPH)
@@ -45,7 +45,7 @@ def _sharing_a_vocab(docs: list[Doc]) -> list[Doc]:
     ]
 
 
-def _gold_values(gold: Batch, strings: StringStore) -> Values:
+def _gold_values(gold: Batch[Spellings], strings: StringStore) -> Values:
     """[position, attribute] with 0 for the marks that files use for a missing value."""
     values = np.zeros((len(gold.sequence), len(ATTRIBUTES)), np.uint64)
     is_token = gold.sequence != BOUNDARY
@@ -58,7 +58,7 @@ def _gold_values(gold: Batch, strings: StringStore) -> Values:
     return values
 
 
-def _character_ends(batch: Batch) -> NDArray[np.int64]:
+def _character_ends(batch: Batch[Spellings]) -> NDArray[np.int64]:
     """[position] how many characters, whitespace aside, there are up to the word's end."""
     lengths = np.array(
         [len("".join(word.split())) for word in batch.features.words[: batch.sequence.max() + 1]]
@@ -67,7 +67,7 @@ def _character_ends(batch: Batch) -> NDArray[np.int64]:
 
 
 def _retokenised(
-    examples: Sequence[Example], gold: Batch, values: Values
+    examples: Sequence[Example], gold: Batch[Spellings], values: Values
 ) -> tuple[list[str], NDArray[np.int32], Values] | None:
     """The sentences that the pipeline's tokenizer cuts differently, cut its way.
 

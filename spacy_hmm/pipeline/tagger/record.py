@@ -49,7 +49,7 @@ def _unpack(doc: Doc, record: Any) -> Replay | None:
 records = Records("hmm_tagger", _unpack)
 
 
-def write_records(docs: Sequence[Doc], batch: Batch, fingerprint: str, *, keeps: bool) -> None:
+def write_records(docs: Sequence[Doc], batch: Batch[Any], fingerprint: str, *, keeps: bool) -> None:
     columns, key, start = batch.columns, records.key, 0
     words, given = columns[:, 0].tobytes(), columns[:, SENT_START_COLUMN].astype(np.int8).tobytes()
     for doc, end in zip(docs, batch.doc_starts[1:], strict=True):

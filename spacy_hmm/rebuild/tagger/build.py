@@ -37,7 +37,7 @@ _LAST_STAGE = Schedule(
     noise=Noise(dropout=0.35, alone=0.1, unpaired=0.3, unknown=0.25),
     least_count=3,
     least_weight=0.0,
-    pruning=Pruning(margin=7.0, doubt=3.5, shortlist=12),
+    pruning=Pruning(margin=7.0, beam=3.5, shortlist=12),
 )
 
 

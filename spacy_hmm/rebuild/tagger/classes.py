@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2, vq
 from spacy.vocab import Vocab
 
+from ...hmm.attributes import spelling_attributes, word_keys
 from ...hmm.crf.feature_index import tag_classes
-from ...hmm.crf.features import WordClasses, spelling_attributes, word_keys
+from ...hmm.crf.features import WordClasses
 from ...hmm.labels import TaggedText, label_set, likeliest_labels
 from ...kernels.hashing import MISSING, KeyIndex
 from ..vectors import unit_rows

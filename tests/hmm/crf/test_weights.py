@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from spacy_hmm.hmm.attributes import SELF, SLOTS, window
 from spacy_hmm.hmm.crf import features
 from spacy_hmm.hmm.crf.rows import KEY, MOST_QUERIES, START, UNITS_PER_NAT
-from spacy_hmm.hmm.crf.shortlists import CONTEXT_UNIT
+from spacy_hmm.hmm.crf.word_scores import CONTEXT_UNIT
 from spacy_hmm.hmm.tagging import TagModel
 from spacy_hmm.ngram.build.estimation import as_sequences
 from spacy_hmm.storage import load_bundled
@@ -32,7 +33,7 @@ def text():
 
 def sum_of_rows(weights, keys):
     """[part] in units."""
-    _, heads, parts, values = weights.rows
+    _, heads, parts, values = weights.weights.rows
     totals = np.zeros(len(weights.parts.names), int)
     for key, row in zip(keys, heads[:, KEY].searchsorted(np.uint32(keys)), strict=True):
         if heads[row, KEY] == key:
@@ -50,17 +51,17 @@ def word_sum(weights, attributes, slot):
 
 def own_scores(weights, attributes):
     """Each label that the word may take, with its score in units below the best."""
-    options, totals = weights.options, word_sum(weights, attributes, features.SELF)
-    (number,) = options.lists(attributes[None])
-    labels = options.labels[options.starts[number] : options.starts[number + 1]]
-    scores = totals[weights.parts.of_label[labels]].sum(axis=1) + weights.biases[labels]
+    options, totals = weights.dictionary, word_sum(weights, attributes, SELF)
+    (number,) = options.list_numbers(attributes[None])
+    labels = options.lists.labels[options.lists.starts[number] : options.lists.starts[number + 1]]
+    scores = totals[weights.parts.of_label[labels]].sum(axis=1) + weights.weights.biases[labels]
     return dict(zip(labels.tolist(), (scores - scores.max()).tolist(), strict=True))
 
 
 def test_a_shortlist_holds_the_best_labels_within_the_margin(model, text):
     weights, (words, _) = model.emissions, text
     margin, _, places = weights.pruning
-    labels, scores, _, _ = model.describe(words)
+    labels, scores, _, _ = model.featurize(words)
     full_lists = 0
     for row, attributes in enumerate(weights.classes.attributes(words)):
         every = own_scores(weights, attributes)
@@ -75,14 +76,14 @@ def test_a_shortlist_holds_the_best_labels_within_the_margin(model, text):
 def test_a_node_scores_its_word_its_neighbours_and_their_pairs(model, text):
     weights, (words, sequence) = model.emissions, text
     attributes = weights.classes.attributes(words)
-    lattice = model.lattice(sequence, model.describe(words, exact=True), exact=True)
+    lattice = model.lattice(sequence, model.featurize(words, exact=True), exact=True)
     assert (np.diff(lattice.starts) > 1).sum() * len(features.PAIR_TEMPLATES) > MOST_QUERIES
     for position in np.flatnonzero(np.diff(lattice.starts) > 1):
-        around = features.surroundings(sequence, position)
+        around = window(sequence, position)
         keys = np.zeros(len(features.PAIR_TEMPLATES), np.uint32)
         features.hash_pairs(around, attributes[:, features.PAIRED], keys, 0)
         nats = sum_of_rows(weights, keys) / UNITS_PER_NAT
-        for slot in range(1, features.SLOTS):
+        for slot in range(1, SLOTS):
             halved = (word_sum(weights, attributes[around[slot]], slot) + 1) // 2
             nats += halved.clip(-127, 127) * CONTEXT_UNIT
         own = own_scores(weights, attributes[sequence[position]])

@@ -180,7 +180,7 @@ def test_another_packages_extension_is_left_alone(monkeypatch):
     assert nlp("Hello")[0]._.tag_probs == "theirs"
 
 
-def test_rival_readings_are_among_the_k_best(nlp):
+def test_other_readings_are_among_the_n_best(nlp):
     doc = nlp("time flies like an arrow")
     found = best(nlp, doc, k=10)
     assert " ".join(found[0].tags) == tags(doc)
@@ -251,3 +251,14 @@ def test_behind_another_tagger_it_names_the_recipe(spacy_pipeline):
     nlp.add_pipe("hmm_tagger")
     with pytest.warns(UserWarning, match=r'exclude=\["tagger"\].*before="attribute_ruler"'):
         nlp(TEXT)
+
+
+def test_predict_changes_nothing_and_set_annotations_writes(nlp):
+    tagger, texts = nlp.get_pipe("hmm_tagger"), ["Dogs  bark.", "", "She can fish"]
+    docs = [nlp.make_doc(text) for text in texts]
+    labels = tagger.predict(docs)
+    assert not any(token.tag for doc in docs for token in doc)
+    docs[2][2].tag_ = "FW"
+    tagger.set_annotations(docs, labels)
+    tags = [[token.tag_ for token in doc] for doc in docs]
+    assert tags == [["NNS", "_SP", "VBP", "."], [], ["PRP", "MD", "FW"]]

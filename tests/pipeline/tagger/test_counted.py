@@ -79,5 +79,5 @@ def test_unknown_words_go_by_their_suffix_and_capital(train_tagger):
 
 
 def test_counted_says_that_it_cannot_adapt(train_tagger):
-    with pytest.raises(SpacyHmmError, match="Counted cannot go on from base"):
+    with pytest.raises(SpacyHmmError, match="Counted cannot fine-tune base"):
         train_tagger(TEXTBOOK, counted(), base="bundled")
