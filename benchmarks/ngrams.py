@@ -28,7 +28,8 @@ from report import print_row
 from timing import best_seconds, repeating, timed
 
 from spacy_hmm import NgramModel
-from spacy_hmm.ngram.fields import WORD_END_BYTE, Fields, encode, join_words, select_words
+from spacy_hmm.fields import Fields, select_words
+from spacy_hmm.storage.strings import END_BYTE, pack_strings
 
 BUILD = [sys.executable, "-m", "spacy_hmm", "build-ngrams", "--pretokenized"]
 TO_ARPA = "import sys, spacy_hmm as s; s.NgramModel.from_disk(sys.argv[1]).to_arpa(sys.argv[2])"
@@ -134,13 +135,13 @@ def score(arguments: argparse.Namespace, scratch: Path) -> None:
 
 def write_zipf(path: Path, millions: int) -> None:
     random = np.random.default_rng(0)
-    words = encode(join_words(f"w{rank:x}" for rank in range(ZIPF_WORDS)))
+    words = pack_strings(f"w{rank:x}" for rank in range(ZIPF_WORDS))
     with path.open("wb") as file:
         for _ in range(millions):
             # The logarithm of the rank is uniform, which is Zipf's law with exponent 1.
             ranks = ((ZIPF_WORDS + 1) ** random.random(1_000_000)).astype(np.int64) - 1
             text = select_words(words, ranks)
-            ends = np.flatnonzero(text == WORD_END_BYTE)
+            ends = np.flatnonzero(text == END_BYTE)
             text[ends], text[ends[SENTENCE_LENGTH - 1 :: SENTENCE_LENGTH]] = b" \n"
             file.write(text.data)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, BadParameter, Option
 
+from . import note
 from .options import Encoding, one_of
 
 if TYPE_CHECKING:
@@ -80,22 +81,23 @@ def build_ngrams(
     if memory_bytes < _LEAST_MEMORY:
         message = f"{memory} is less than 1M. Give a unit, as in 500M or 2G."
         raise BadParameter(message, param_hint="--memory")
-    max_bytes = None if max_size is None else _parse_size(max_size, "--max-size")
-    min_counts = _parse_counts(min_count)
 
     from ..ngram.build.job import Build  # slow to import
 
-    Build(
+    tables = Build(
         paths=paths,
         output=output,
         order=order,
         lang=None if pretokenized else lang,
         lowercase=lowercase,
-        min_counts=min_counts,
-        max_bytes=max_bytes,
+        min_counts=_parse_counts(min_count),
+        max_bytes=None if max_size is None else _parse_size(max_size, "--max-size"),
         memory=memory_bytes,
         workers=workers,
         scheduler=scheduler,
         input_format=cast("Format | None", input_format),
         encoding=encoding,
+        notify=note,
     ).run()
+    sizes = ", ".join(f"{size:,} {n}-grams" for n, size in enumerate(tables.meta["sizes"], 1))
+    note(f"Wrote {output}: {sizes}.")

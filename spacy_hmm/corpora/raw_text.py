@@ -15,13 +15,13 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..errors import SpacyHmmError
+from ..fields import EMPTY_HASH, Fields, example_of_each
 from ..kernels.hashing import KeyIndex
-from ..ngram.fields import EMPTY_HASH, Fields, unpack_words
+from ..sequences import Words as Words
+from ..storage.strings import unpack_strings
 from ..text import Progress, StrPath, expand
 from ..words import SPACY_COLUMN, normalise, split_sentences, word_kinds
 from .shards import SHARD_SIZE, text_shards
-
-Words = tuple[list[str], NDArray[np.int32]]
 
 _RARE_SPACE = re.compile(r"[^\S \n]")
 _MOST_CHUNKS = 1 << 19
@@ -72,9 +72,8 @@ class _ChunkCache:
         known = self.chunks.count
         chunks = self.chunks.add(fields.hashes)
         new = np.flatnonzero(chunks >= known)
-        examples = np.empty(self.chunks.count - known, np.int64)
-        examples[chunks[new] - known] = new
-        self._learn(unpack_words(fields.pack(examples)))
+        examples = new[example_of_each(chunks[new] - known, self.chunks.count - known)]
+        self._learn(unpack_strings(fields.spans.take(examples).pack()))
 
         firsts = self._offsets.take(chunks)
         lengths = self._offsets.take(chunks + 1) - firsts

@@ -2,11 +2,26 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..ngram.fields import join_blocks
 from ..text import Progress, StrPath
 from .passages import read_text_blocks
 
 SHARD_SIZE = 8 << 20
+
+
+def join_blocks(blocks: Iterable[tuple[int, str]], size: int) -> Iterator[tuple[int, str]]:
+    """Blocks of at least `size` characters, but for the last. Decompressors give small ones."""
+    waiting: list[str] = []
+    length = first_line = 0
+    for line, block in blocks:
+        if not waiting:
+            first_line = line
+        waiting.append(block)
+        length += len(block)
+        if length >= size:
+            yield first_line, "".join(waiting)
+            waiting, length = [], 0
+    if waiting:
+        yield first_line, "".join(waiting)
 
 
 def text_shards(

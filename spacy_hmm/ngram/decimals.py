@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..fields import Spans
 from ..kernels.compiled import kernel, subkernel
 
 ZERO, NINE, MINUS, PLUS, POINT = b"09-+."
@@ -55,22 +56,15 @@ def _read_decimal(text: NDArray[np.uint8], start: int, end: int) -> float:
 
 
 @kernel
-def _read_decimals(
-    text: NDArray[np.uint8],
-    starts: NDArray[np.int64],
-    ends: NDArray[np.int64],
-    values: NDArray[np.float32],
-) -> None:
-    for i in range(len(starts)):
-        values[i] = _read_decimal(text, starts[i], ends[i])
+def _read_decimals(fields: Spans, values: NDArray[np.float32]) -> None:
+    for i in range(len(values)):
+        values[i] = _read_decimal(fields.text, fields.starts[i], fields.ends[i])
 
 
-def read_decimals(
-    text: NDArray[np.uint8], starts: NDArray[np.int64], ends: NDArray[np.int64]
-) -> NDArray[np.float32]:
+def read_decimals(fields: Spans) -> NDArray[np.float32]:
     """The number in each field of whole lines, or NaN where it holds none."""
-    values = np.empty(len(starts), np.float32)
-    _read_decimals(text, starts, ends, values)
+    values = np.empty(len(fields.starts), np.float32)
+    _read_decimals(fields, values)
     return values
 
 

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..fields import EMPTY_HASH, hash_words
 from ..kernels.compiled import kernel
 from ..kernels.hashing import mix
 from ..storage import Stored, require
-from .fields import EMPTY_HASH, hash_joined, join_words
 from .vocabulary import search
 
 START = "*"
@@ -48,9 +48,9 @@ def _fold(text: str) -> str:
     return _punctuation().sub("", unicodedata.normalize("NFC", text).casefold())
 
 
-def word_keys(joined: str) -> NDArray[np.uint64]:
-    """The key of each joined word: IGNORED_KEY for punctuation, else a hash without case."""
-    return hash_joined(_fold(joined))
+def word_keys(words: Sequence[str]) -> NDArray[np.uint64]:
+    """The key of each word: IGNORED_KEY for punctuation, else a hash without case."""
+    return hash_words(words, _fold)
 
 
 @kernel
@@ -88,11 +88,13 @@ class ExactRule:
         require(len(self._large) == 2, "the large trigram counts are not pairs")
         require(min(self.word_count, self.count_cutoff) > 0, "the corpus has no words")
 
-    def describe(self, words: Sequence[str]) -> tuple[NDArray[np.uint64]]:
+    def featurize(self, words: Sequence[str]) -> tuple[NDArray[np.uint64]]:
         """The key of each word. The empty word stands for BOUNDARY."""
-        keys = word_keys(join_words(words))
+        keys = word_keys(words)
         keys[[row for row, word in enumerate(words) if not word]] = BOUNDARY_KEY
         return (keys,)
+
+    describe = featurize
 
     def look_up(self, keys: NDArray[np.uint64]) -> TrigramCounts:
         """The trigrams of sentences, given the key of each position."""
@@ -113,7 +115,7 @@ class ExactRule:
 
     def explain(self, words: Sequence[str]) -> list[Trigram]:
         """Each trigram of one sentence, with its count over the corpus's word count."""
-        positions, counts = self.look_up(word_keys(join_words(words)))
+        positions, counts = self.look_up(word_keys(words))
         padded = [START, START, *(_fold(words[position]) for position in positions)]
         return [
             Trigram((padded[i], padded[i + 1], padded[i + 2]), count / self.word_count)
@@ -122,4 +124,4 @@ class ExactRule:
 
     def accepts(self, words: Sequence[str]) -> bool:
         """Whether the product of one sentence's frequencies is above zero."""
-        return bool(self.look_up(word_keys(join_words(words))).counts.all())
+        return bool(self.look_up(word_keys(words)).counts.all())

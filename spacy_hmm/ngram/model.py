@@ -1,6 +1,5 @@
 """The n-gram language model that users hold."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,12 +8,14 @@ from numpy.typing import NDArray
 
 from .. import storage
 from ..errors import SpacyHmmError
+from ..sequences import Words, as_sequences
 from ..storage import Stored, require
+from ..text import StrPath
 from .exact import ExactRule
-from .trie import Scores, Trie
+from .scoring import Scores
+from .trie import KIND, Trie
 from .vocabulary import UNKNOWN, Vocabulary
 
-KIND = "ngrams"
 # What KenLM gives an unknown word when the model has no <unk>.
 _MISSING_UNKNOWN_LOG10 = -100.0
 
@@ -23,12 +24,13 @@ class NgramModel:
     """Interpolated modified Kneser-Ney counts, or the probabilities of an ARPA file."""
 
     def __init__(self, stored: Stored) -> None:
-        require(stored.kind == KIND, f"they are {stored.kind} tables, not n-grams")
         self.stored = stored
         self.trie = Trie(stored)
+        self.order = self.trie.order
+        self.sizes = self.trie.sizes  # n-grams of each order; <s> and </s> share one unigram
+        self.has_counts = self.trie.has_counts  # False for a model from an ARPA file
         self.vocabulary = Vocabulary(stored.part("vocabulary"))
         require(len(self.vocabulary) == self.sizes[0], "the words do not fit the unigrams")
-        self.lists_unknown = self.has_counts or stored.setting("lists_unknown", bool)
         self._exact = ExactRule(stored.part("exact")) if "exact" in stored.parts else None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -36,20 +38,6 @@ class NgramModel:
 
     def __repr__(self) -> str:
         return f"<NgramModel of order {self.order} with {sum(self.sizes):,} n-grams>"
-
-    @property
-    def order(self) -> int:
-        return self.trie.order
-
-    @property
-    def sizes(self) -> tuple[int, ...]:
-        """The number of n-grams of each order. <s> and </s> share one unigram."""
-        return self.trie.sizes
-
-    @property
-    def has_counts(self) -> bool:
-        """False for a model that came from an ARPA file."""
-        return self.trie.has_counts
 
     @property
     def exact(self) -> ExactRule:
@@ -86,7 +74,7 @@ class NgramModel:
             raise SpacyHmmError(f"Give a list of words, such as {words.split()[:5]}, not a string.")
         ids = self.vocabulary.ids_as_written(["", *filter(None, words), ""])
         log10 = self.score_sequence(ids).log10
-        if not self.lists_unknown:
+        if not self.trie.lists_unknown:
             log10[ids == UNKNOWN] += _MISSING_UNKNOWN_LOG10 - self.trie.entries[UNKNOWN]["value"]
         return log10[1:]
 
@@ -94,49 +82,56 @@ class NgramModel:
         """The log10 probability of a sentence with both boundaries, as KenLM gives it."""
         return float(self.word_scores(words).sum(dtype=np.float64))
 
-    @staticmethod
-    def from_sentences(
-        sentences: Iterable[Sequence[str]],
+    @classmethod
+    def from_sentences(cls, sentences: Iterable[Sequence[str]], **settings: Any) -> "NgramModel":
+        """Estimate a model from lists of words, with the settings of `from_sequences`."""
+        return cls.from_sequences(as_sequences(sentences), **settings)
+
+    @classmethod
+    def from_sequences(
+        cls,
+        shards: Iterable[Words],
         *,
         order: int | None = None,
         lowercase: bool | None = None,
         min_counts: int | Sequence[int] = 1,
         max_bytes: int | None = None,
+        memory: int = 1 << 30,
         base: "NgramModel | None" = None,
     ) -> "NgramModel":
-        """Estimate a model from lists of words. `building.from_sequences` explains the settings."""
-        from .build.estimation import as_sequences, from_sequences  # imports this module
+        """Estimate a model from shards of text. `build.tables.Settings` explains the settings.
 
-        return from_sequences(
-            as_sequences(sentences),
-            order=order,
-            lowercase=lowercase,
-            min_counts=min_counts,
-            max_bytes=max_bytes,
-            base=base,
-        )
+        base: a model made from counts, to which the text is added. Unless it was pruned, the result
+            is the model of both corpora together. Its order and case are the defaults, and stay.
+        """
+        from .build.tables import Settings, build_tables  # scoring needs none of it
+
+        if order is None:
+            order = base.order if base else Settings.order
+        if lowercase is None:
+            lowercase = base.vocabulary.lowercased if base else False
+        settings = Settings(order, bool(lowercase), min_counts, max_bytes, memory)
+        return cls(build_tables(shards, settings, base.stored if base else None))
 
     @classmethod
-    def from_arpa(
-        cls, path: str | os.PathLike[str], *, encoding: str | None = None
-    ) -> "NgramModel":
+    def from_arpa(cls, path: StrPath, *, encoding: str | None = None) -> "NgramModel":
         """Read an ARPA file, which may be compressed."""
-        from .arpa.reader import read_arpa  # scoring needs none of it
+        from .arpa.reader import read_arpa
 
         return cls(read_arpa(path, encoding))
 
-    def to_arpa(self, path: str | os.PathLike[str]) -> None:
+    def to_arpa(self, path: StrPath) -> None:
         """Write an ARPA file, all or nothing, compressed if its name ends in .gz, .bz2 or .xz."""
         from .arpa.writer import write_arpa
 
-        write_arpa(self.trie, self.vocabulary, path, lists_unknown=self.lists_unknown)
+        write_arpa(self.stored, path)
 
     @classmethod
-    def from_disk(cls, path: str | os.PathLike[str], *, verify: bool = True) -> "NgramModel":
+    def from_disk(cls, path: StrPath, *, verify: bool = True) -> "NgramModel":
         """Memory-map the tables in a folder. `verify` reads them once, for their checksums."""
         return cls(storage.load(path, KIND, verify=verify))
 
-    def to_disk(self, path: str | os.PathLike[str]) -> None:
+    def to_disk(self, path: StrPath) -> None:
         storage.save(self.stored, path)
 
     @classmethod

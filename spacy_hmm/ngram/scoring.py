@@ -6,6 +6,8 @@ are unsigned to spare the test for negative ones, and all are bounded here: load
 read large tables through.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,17 +26,35 @@ _TINY = np.float32(1e-37)
 _ONE, _MOST_DISCOUNTED = np.uint64(1), np.uint64(3)
 
 
+class Table(NamedTuple):
+    """What scoring reads. Without counts, there are no discounts, and the floats are zero."""
+
+    entries: NDArray[np.void]  # [row] ENTRY
+    contexts: NDArray[np.void]  # [row below the highest order + 1] CONTEXT
+    word_count: int
+    discounts: NDArray[np.float32]  # [order, min(count, 3)]
+    unigram_total: float
+    floor: float  # each word's share of what the unigrams' discounts free
+
+
+class Scores(NamedTuple):
+    """One value for each position of a sequence. Nothing is predicted at the first."""
+
+    log10: NDArray[np.float32]  # the probability of the word after those before it
+    unigram_log10: NDArray[np.float32]  # the same without any context
+    rows: NDArray[np.int64]  # [order, position] the n-gram that ends there, or ABSENT
+
+
 @subkernel
 def _start_searches(
-    entries: NDArray[np.void],
-    contexts: NDArray[np.void],
-    word_count: int,
+    table: Table,
     words: NDArray[np.int64],
     parents: NDArray[np.int64],
     window: range,
     searches: NDArray[np.void],
 ) -> np.uint64:
     """Set up a search at each position whose context is continued. Returns their number."""
+    entries, contexts, word_count = table.entries, table.contexts, table.word_count
     scale = (1 << _FRACTION_BITS + 15) // word_count
     none = np.uint64(len(contexts) - 1)
     count = np.uint64(0)
@@ -53,14 +73,14 @@ def _start_searches(
 
 @subkernel
 def _search(
-    entries: NDArray[np.void],
-    contexts: NDArray[np.void],
+    table: Table,
     words: NDArray[np.int64],
     searches: NDArray[np.void],
     count: np.uint64,
     found: NDArray[np.int64],
 ) -> None:
     """Ids are spread evenly, so how far off a row's word is says how far off the row is."""
+    entries, contexts = table.entries, table.contexts
     for _ in range(_GUESSES):
         for k in range(count):
             search = searches[k]
@@ -90,55 +110,42 @@ def _discounted(count: np.float32, discounts: NDArray[np.float32], level: int) -
 
 @kernel
 def score_positions(
-    entries: NDArray[np.void],
-    contexts: NDArray[np.void],
-    word_count: int,
-    discounts: NDArray[np.float32],
-    unigram_total: float,
-    floor: float,
-    ids: NDArray[np.int32],
-    searches: NDArray[np.void],
-    rows: NDArray[np.int64],
-    scores: NDArray[np.float32],
-    matched: NDArray[np.uint8],
+    table: Table, ids: NDArray[np.int32], searches: NDArray[np.void], scores: Scores
 ) -> None:
-    """With counts, interpolated Kneser-Ney probabilities; with no `discounts`, ARPA's log10s.
+    """Fill in `scores`: from counts with probabilities, not yet logs; else with ARPA's log10s.
 
     Kneser-Ney:  p(w | h) = (count(hw) - discount) / total(h) + backoff(h) * p(w | shorter h)
     ARPA:        p(w | h) = value(hw) if it is listed, else backoff(h) + p(w | shorter h)
 
-    discounts: [order, min(count, 3)]. floor: each word's share of what unigram discounts free.
-    searches: [WINDOW] scratch. rows: [order, position] the n-gram that ends there, or ABSENT.
-    scores: [2, position] with and without context. matched: [position] the longest order.
-    Nothing is predicted at the first position, so it is certain.
+    searches: [WINDOW] scratch.
     """
+    entries, contexts, word_count, discounts, unigram_total, floor = table
+    p, unigram_p, rows = scores
     words, none = rows[0], np.uint64(len(contexts) - 1)
     for start in range(0, len(ids), WINDOW):
         stop = np.uint64(lesser(start + WINDOW, len(ids)))
         for i in range(np.uint64(start), stop):
             words[i] = lesser(np.uint32(ids[i]), word_count - 1)
             prefetch(contexts, words[i])
-            score = entries[np.uint64(words[i])].value
+            value = entries[np.uint64(words[i])].value
             if len(discounts):
-                score = np.float32(_discounted(score, discounts, 0) / unigram_total + floor)
-            scores[0, i], scores[1, i], matched[i] = score, score, 1
+                value = np.float32(_discounted(value, discounts, 0) / unigram_total + floor)
+            p[i] = unigram_p[i] = value
         window = range(np.uint64(greater(start, 1)), stop)
         for level in range(1, len(rows)):
             parents, found = rows[level - 1], rows[level]
             for i in range(np.uint64(start), stop):
                 found[i] = ABSENT
-            count = _start_searches(entries, contexts, word_count, words, parents, window, searches)
-            _search(entries, contexts, words, searches, count, found)
+            count = _start_searches(table, words, parents, window, searches)
+            _search(table, words, searches, count, found)
             for i in window:
                 context = contexts[lesser(np.uint64(parents[i - _ONE]), none)]
                 listed = found[i] != ABSENT
                 value = entries[np.uint64(greater(found[i], 0))].value
                 if len(discounts):
                     share = _discounted(value, discounts, level) / context.total
-                    scores[0, i] = scores[0, i] * context.backoff + share * listed + _TINY
+                    p[i] = p[i] * context.backoff + share * listed + _TINY
                 else:
-                    scores[0, i] = value if listed else scores[0, i] + context.backoff
-                matched[i] = greater(matched[i], (level + 1) * listed)
+                    p[i] = value if listed else p[i] + context.backoff
     if len(ids):
-        scores[0, 0] = scores[1, 0] = len(discounts) > 0
-        matched[0] = 0
+        p[0] = unigram_p[0] = len(discounts) > 0  # certain, since nothing is predicted there

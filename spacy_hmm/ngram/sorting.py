@@ -1,13 +1,11 @@
 """Sorting rows of word ids in memory, and summing the counts of equal rows."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-from ..kernels.compiled import kernel
 
 Keys = NDArray[np.uint32]
 
@@ -17,6 +15,14 @@ class Block(NamedTuple):
 
     keys: Keys  # [row, column]
     values: NDArray[np.int64]  # [row, figure]
+
+    @staticmethod
+    def of(keys: Keys, figures: Mapping[int, ArrayLike]) -> "Block":
+        """From the values of some figures, by their columns."""
+        values = np.zeros((len(keys), max(figures) + 1), np.int64)
+        for figure, column in figures.items():
+            values[:, figure] = column
+        return Block(keys, values)
 
     @property
     def rows(self) -> int:
@@ -34,11 +40,6 @@ class Block(NamedTuple):
         return np.zeros(self.rows, np.int64)
 
 
-def figures(*columns: ArrayLike) -> NDArray[np.int64]:
-    """Columns side by side, for `Block.values`."""
-    return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.int64, casting="unsafe")
-
-
 def concatenate(blocks: Sequence[Block]) -> Block:
     keys = np.concatenate([block.keys for block in blocks])
     values = np.zeros((len(keys), max(block.values.shape[1] for block in blocks)), np.int64)
@@ -49,22 +50,14 @@ def concatenate(blocks: Sequence[Block]) -> Block:
     return Block(keys, values)
 
 
-@kernel
-def _pack(
-    keys: Keys,
-    order: NDArray[np.int64],
-    first: int,
-    stop: int,
-    width: int,
-    index_bits: int,
-    packed: NDArray[np.uint64],
-) -> None:
-    """Each row's columns from `first` to `stop`, `width` bits each, then its place in `order`."""
-    for i in range(len(order)):
-        digits = 0
-        for column in range(first, stop):
-            digits = digits << width | keys[order[i], column]
-        packed[i] = digits << index_bits | i
+def pack_columns(columns: Iterable[Keys], width: int) -> NDArray[np.uint64]:
+    """Each row as one integer that sorts as the row does, with `width` bits for each column."""
+    first, *others = columns
+    packed = first.astype(np.uint64)
+    for column in others:
+        packed <<= np.uint64(width)
+        packed |= column
+    return packed
 
 
 def sort_order(keys: Keys) -> NDArray[np.int64]:
@@ -73,50 +66,40 @@ def sort_order(keys: Keys) -> NDArray[np.int64]:
     NumPy sorts plain integers many times faster than it sorts indices or records. So each pass
     packs as many columns as fit, with the row's place, into one integer: last columns first.
     """
-    order = np.arange(len(keys))
+    order = places = np.arange(len(keys))
     index_bits = len(keys).bit_length()
     width = max(1, int(keys.max(initial=0)).bit_length())
     step = (64 - index_bits) // width
     for stop in range(keys.shape[1], 0, -step):
-        packed = np.empty(len(keys), np.uint64)
-        _pack(keys, order, max(0, stop - step), stop, width, index_bits, packed)
+        packed = pack_columns(keys.T[max(0, stop - step) : stop], width)
+        packed = packed if order is places else packed.take(order)
+        packed <<= np.uint64(index_bits)
+        packed |= places.view(np.uint64)
         packed.sort()
         packed &= np.uint64((1 << index_bits) - 1)
-        places = packed.view(np.int64)
-        order = places if stop == keys.shape[1] else order.take(places)
+        order = packed.view(np.int64) if order is places else order.take(packed.view(np.int64))
     return order
 
 
-@kernel
-def _sum_neighbours(keys: Keys, values: NDArray[np.int64]) -> int:
-    """Sum equal neighbours in place, and return the number of rows left."""
-    last = 0
-    for row in range(1, len(keys)):
-        differs = 0
-        for column in range(keys.shape[1]):
-            differs |= keys[row, column] != keys[last, column]
-        if_same = differs - 1  # a mask, since a branch here cannot be predicted
-        for figure in range(values.shape[1]):
-            values[last + differs, figure] = values[row, figure] + (values[last, figure] & if_same)
-        last += differs
-        for column in range(keys.shape[1]):
-            keys[last, column] = keys[row, column]
-    return min(last + 1, len(keys))
+def group_starts(keys: Keys) -> NDArray[np.bool_]:
+    """Which of sorted rows differ from the row before."""
+    is_first = np.zeros(len(keys), bool)
+    is_first[:1] = True
+    for column in keys.T:
+        is_first[1:] |= column[1:] != column[:-1]
+    return is_first
 
 
-def sum_sorted(keys: Keys, values: NDArray[np.int64]) -> Block:
-    """One row for each distinct key of sorted rows. `values` is used up."""
-    keys = np.require(keys, requirements=["C", "OWNDATA"])
-    rows = _sum_neighbours(keys, values)
-    # Views would keep the rows that were summed away in memory.
-    return Block(keys[:rows].copy(), values[:rows].copy())
+def sum_sorted(block: Block) -> Block:
+    """One row for each distinct key of sorted rows."""
+    firsts = np.flatnonzero(group_starts(block.keys))
+    return Block(block.keys.take(firsts, axis=0), np.add.reduceat(block.values, firsts))
 
 
 def sort_and_sum(block: Block) -> Block:
     """One row for each distinct key, in order."""
-    keys = np.ascontiguousarray(block.keys)
-    order = sort_order(keys)
-    return sum_sorted(keys.take(order, axis=0), block.values.take(order, axis=0))
+    order = sort_order(block.keys)
+    return sum_sorted(Block(block.keys.take(order, axis=0), block.values.take(order, axis=0)))
 
 
 def whole_contexts(blocks: Iterator[Block], rows: int) -> Iterator[Block]:

@@ -7,15 +7,15 @@ its words. The n-grams that continue a context are thus neighbours, sorted by th
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import SpacyHmmError
 from ..storage import Stored, frozen, require
-from .scoring import SEARCH, WINDOW, score_positions
+from .scoring import SEARCH, WINDOW, Scores, Table, score_positions
 
+KIND = "ngrams"
 MAX_ORDER = 5
 MAX_ROWS = 2**32 - 1
 
@@ -29,15 +29,6 @@ _LOG10_E = np.float32(np.log10(np.e))
 _CHECKED_ROWS = 1 << 20
 # Scratch, which threads can share: nothing in it outlives a kernel, and those hold the GIL.
 _SEARCHES = np.empty(WINDOW, SEARCH)
-
-
-class Scores(NamedTuple):
-    """One value for each position of a sequence. Nothing is predicted at the first."""
-
-    log10: NDArray[np.float32]  # the probability of the word after those before it
-    unigram_log10: NDArray[np.float32]  # the same without any context
-    matched: NDArray[np.uint8]  # the order of the longest n-gram that the model lists
-    rows: NDArray[np.int64]  # [order, position] the n-gram that ends there, or ABSENT
 
 
 def as_words(records: NDArray[np.void]) -> NDArray[np.uint32]:
@@ -56,9 +47,11 @@ class Trie:
     """N-grams by word id, with counts or with ready probabilities."""
 
     def __init__(self, stored: Stored) -> None:
+        require(stored.kind == KIND, f"they are {stored.kind} tables, not n-grams")
         self.sizes: tuple[int, ...] = tuple(stored.setting("sizes", list))
         self.order = len(self.sizes)
         self.has_counts = stored.setting("has_counts", bool)
+        self.lists_unknown = self.has_counts or stored.setting("lists_unknown", bool)
         require(
             1 <= self.order <= MAX_ORDER
             and all(type(size) is int and size >= 0 for size in self.sizes)
@@ -72,18 +65,15 @@ class Trie:
         require(contexts.shape == (self.starts[-2] + 1, 3), "the contexts do not fit the n-grams")
         self.entries = frozen(entries.view(ENTRY)[:, 0])
         self.contexts = frozen(contexts.view(CONTEXT)[:, 0])
-        self.discounts = frozen(np.empty((0, 4), np.float32))
-        self.unigram_total = self._floor = 0.0
+        discounts, total, floor = frozen(np.empty((0, 4), np.float32)), 0.0, 0.0
         if self.has_counts:
-            self.discounts = stored.array("discounts", np.float32, 2)
-            self.unigram_total = stored.setting("unigram_total", float)
-            self._floor = stored.setting("unigram_backoff", float) / self.sizes[0]
-            require(self.discounts.shape == (self.order, 4), "the discounts do not fit the order")
-            require(
-                ((self.discounts >= 0) & (self.discounts <= np.arange(4))).all()
-                and min(self.unigram_total, self._floor) > 0,
-                "the discounts are out of range",
-            )
+            discounts = stored.array("discounts", np.float32, 2)
+            total = stored.setting("unigram_total", float)
+            floor = stored.setting("unigram_backoff", float) / self.sizes[0]
+            require(discounts.shape == (self.order, 4), "the discounts do not fit the order")
+            in_range = ((discounts >= 0) & (discounts <= np.arange(4))).all()
+            require(in_range and min(total, floor) > 0, "the discounts are out of range")
+        self.table = Table(self.entries, self.contexts, self.sizes[0], discounts, total, floor)
         self._check_values(self.entries[:_CHECKED_ROWS], self.contexts[:_CHECKED_ROWS])
 
     def _check_values(self, entries: NDArray[np.void], contexts: NDArray[np.void]) -> None:
@@ -103,24 +93,13 @@ class Trie:
     def score(self, ids: NDArray[np.int32], order: int | None = None) -> Scores:
         """Score each position with n-grams of at most `order`, by default the model's."""
         rows = np.empty((order or self.order, len(ids)), np.int64)
-        scores, matched = np.empty((2, len(ids)), np.float32), np.empty(len(ids), np.uint8)
-        score_positions(
-            self.entries,
-            self.contexts,
-            self.sizes[0],
-            self.discounts,
-            self.unigram_total,
-            self._floor,
-            ids,
-            _SEARCHES,
-            rows,
-            scores,
-            matched,
-        )
+        both = np.empty((2, len(ids)), np.float32)
+        scores = Scores(log10=both[0], unigram_log10=both[1], rows=rows)
+        score_positions(self.table, ids, _SEARCHES, scores)
         if self.has_counts:
-            np.log(scores, out=scores)  # vectorised on more processors than log10
-            scores *= _LOG10_E
-        return Scores(scores[0], scores[1], matched, rows)
+            np.log(both, out=both)  # vectorised on more processors than log10
+            both *= _LOG10_E
+        return scores
 
     def ngrams(self, order: int, chunk: int) -> Iterator[tuple[slice, NDArray[np.uint32]]]:
         """All n-grams of one order, in turn: their rows, and their ids [n-gram, order]."""

@@ -8,22 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..fields import Spans, hash_packed, hash_words, select_words
 from ..kernels.hashing import KeyIndex
 from ..storage import Stored, require
-from ..words import lower_case, normalise
-from .fields import (
-    WORD_END_BYTE,
-    encode,
-    hash_joined,
-    hash_words,
-    join_words,
-    select_words,
-    unpack_words,
-    word_spans,
-)
+from ..storage.strings import END_BYTE, Fold, pack_strings, unpack_strings
+from ..words import BOUNDARY, lower_case, normalise
 
 UNKNOWN = 1
 START_MARK, END_MARK, UNKNOWN_MARK = "<s>", "</s>", "<unk>"
+MARKS = {START_MARK: BOUNDARY, END_MARK: BOUNDARY, UNKNOWN_MARK: UNKNOWN}
 
 # The words with the ids BOUNDARY and UNKNOWN. In place of a hash, each has its id.
 RESERVED_WORDS = ("", UNKNOWN_MARK)
@@ -45,14 +38,9 @@ def search(hashes: NDArray[np.uint64], queries: NDArray[np.uint64]) -> NDArray[n
     return rows
 
 
-def join_as_stored(words: Sequence[str], *, lowercase: bool) -> str:
-    """As `join_words`. Tables in lower case also hold their words normalised."""
-    return lower_case(join_words(normalise(words))) if lowercase else join_words(words)
-
-
-def _searcher(hashes: NDArray[np.uint64]) -> Search:
-    """A hash table is quicker, but each process would build its own, however large."""
-    return partial(search, hashes) if len(hashes) > _MOST_INDEXED_WORDS else KeyIndex(hashes).rows
+def pack_as_stored(words: Sequence[str], lowercase: bool) -> NDArray[np.uint8]:
+    """Tables in lower case also hold their words normalised."""
+    return pack_strings(normalise(words), lower_case) if lowercase else pack_strings(words)
 
 
 def _or_unknown(found: NDArray[np.signedinteger]) -> NDArray[np.int32]:
@@ -62,16 +50,30 @@ def _or_unknown(found: NDArray[np.signedinteger]) -> NDArray[np.int32]:
 
 def _not_ascii(packed: NDArray[np.uint8]) -> NDArray[np.int64]:
     """The rows of the words that may have another normalised spelling."""
-    offsets = np.flatnonzero((packed > 0x7F) & (packed != WORD_END_BYTE))
-    return np.unique(word_spans(packed)[1].searchsorted(offsets))
+    offsets = np.flatnonzero((packed > 0x7F) & (packed != END_BYTE))
+    return np.unique(Spans.of_packed(packed).ends.searchsorted(offsets))
 
 
 def stored_bytes(packed: NDArray[np.uint8]) -> NDArray[np.int64]:
     """The most that each word can take up in a Vocabulary: its text, its hash and an alias."""
-    starts, ends = word_spans(packed)
+    _, starts, ends = Spans.of_packed(packed)
     sizes = ends + 1 - starts + 8
     sizes[_not_ascii(packed)] += 12
     return sizes
+
+
+def store_vocabulary(
+    hashes: NDArray[np.uint64], packed: NDArray[np.uint8], *, lowercased: bool
+) -> Stored:
+    """From sorted hashes and their words, which begin with RESERVED_WORDS."""
+    # Words are kept as written, but the checker asks for them with straight quotes.
+    ids = _not_ascii(packed)
+    spellings = hash_words(normalise(unpack_strings(select_words(packed, ids))))
+    unlisted = search(hashes, spellings) < 0
+    alias_hashes, firsts = np.unique(spellings[unlisted], return_index=True)
+    arrays: dict[str, NDArray[Any]] = {"hashes": hashes, "words": packed}
+    arrays |= {"alias_hashes": alias_hashes, "alias_ids": ids[unlisted][firsts].astype(np.int32)}
+    return Stored("vocabulary", {"lowercased": lowercased}, arrays)
 
 
 class Vocabulary:
@@ -93,71 +95,47 @@ class Vocabulary:
             "a spelling is of a word that is not listed",
         )
 
-    @classmethod
-    def build(
-        cls, hashes: NDArray[np.uint64], packed: NDArray[np.uint8], *, lowercased: bool
-    ) -> "Vocabulary":
-        """From sorted hashes and their words, which begin with RESERVED_WORDS."""
-        # Words are kept as written, but the checker asks for them with straight quotes.
-        ids = _not_ascii(packed)
-        spellings = hash_words(normalise(unpack_words(select_words(packed, ids))))
-        unlisted = search(hashes, spellings) < 0
-        alias_hashes, firsts = np.unique(spellings[unlisted], return_index=True)
-        arrays: dict[str, NDArray[Any]] = {
-            "hashes": hashes,
-            "words": packed,
-            "alias_hashes": alias_hashes,
-            "alias_ids": ids[unlisted][firsts].astype(np.int32),
-        }
-        return cls(Stored("vocabulary", {"lowercased": lowercased}, arrays))
-
     def __len__(self) -> int:
         return len(self.hashes)
 
     def words(self) -> list[str]:
         """The word with each id."""
-        words = unpack_words(self.packed)
+        words = unpack_strings(self.packed)
         require(len(words) == len(self), "the words do not fit their hashes")
         return words
 
     def ids_as_written(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Ids of words that are treated only as the training text was."""
-        joined = join_as_stored(words, lowercase=self.lowercased)
-        return _or_unknown(self._search(hash_joined(joined)))
+        return _or_unknown(self._search(hash_packed(pack_as_stored(words, self.lowercased))))
 
     def ids(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Ids of normalised words, whatever case and quotes the model's own words have."""
-        joined = join_words(words)
         fold, has_strays = self._case
-        found = self._search_spellings(fold(joined))
+        found = self._search_spellings(hash_words(words, fold))
         if has_strays:
-            as_written = self._search_spellings(joined)
+            as_written = self._search_spellings(hash_words(words))
             found = np.where(as_written < 0, found, as_written)
         return _or_unknown(found)
 
-    def _search_spellings(self, joined: str) -> NDArray[np.signedinteger]:
-        hashes = hash_joined(joined)
+    def _search_spellings(self, hashes: NDArray[np.uint64]) -> NDArray[np.signedinteger]:
         found = self._search(hashes)
         if len(self._alias_ids):
-            search_aliases, ids = self._aliases
-            found = np.maximum(found, ids.take(search_aliases(hashes)))
+            aliases = search(self._alias_hashes, hashes)
+            found = np.where(aliases < 0, found, self._alias_ids.take(aliases))
         return found
 
     @cached_property
     def _search(self) -> Search:
-        return _searcher(self.hashes)
+        """A hash table is quicker, but each process would build its own, however large."""
+        is_large = len(self) > _MOST_INDEXED_WORDS
+        return partial(search, self.hashes) if is_large else KeyIndex(self.hashes).rows
 
     @cached_property
-    def _aliases(self) -> tuple[Search, NDArray[np.int32]]:
-        """The last id, which a failed search picks, is -1 too."""
-        return _searcher(self._alias_hashes), np.append(self._alias_ids, np.int32(-1))
-
-    @cached_property
-    def _case(self) -> tuple[Callable[[str], str], bool]:
+    def _case(self) -> tuple[Fold, bool]:
         """What puts words into the model's case, and whether a few of its words are in another."""
         if self.lowercased:
             return lower_case, False
-        sample = unpack_words(self.packed[:_CASE_SAMPLE_BYTES])[len(RESERVED_WORDS) :]
+        sample = unpack_strings(self.packed[:_CASE_SAMPLE_BYTES])[len(RESERVED_WORDS) :]
         for fold in (lower_case, str.upper):
             strays = sum(fold(word) != word for word in sample)
             if strays <= _STRAY_CASE_SHARE * len(sample):
@@ -171,7 +149,7 @@ class GrowingVocabulary:
     def __init__(self) -> None:
         self.hashes = np.arange(len(RESERVED_WORDS), dtype=np.uint64)
         self._numbers = np.arange(len(RESERVED_WORDS), dtype=np.uint32)
-        self._packed = [encode(join_words(RESERVED_WORDS))]
+        self._packed = [pack_strings(RESERVED_WORDS)]
 
     def add(self, hashes: NDArray[np.uint64], packed: NDArray[np.uint8]) -> NDArray[np.uint32]:
         """The numbers of distinct words, which come sorted by hash."""
@@ -194,3 +172,8 @@ class GrowingVocabulary:
     def packed(self) -> NDArray[np.uint8]:
         """The words in the order of their ids."""
         return select_words(np.concatenate(self._packed), self._numbers)
+
+    def map(self, function: Callable[[list[str]], NDArray[np.uint64]]) -> NDArray[np.uint64]:
+        """What `function` gives for the word with each id. It gets a shard's words at a time."""
+        values = np.concatenate([function(unpack_strings(packed)) for packed in self._packed])
+        return values.take(self._numbers)

@@ -3,7 +3,8 @@
 from .folders import BUNDLED, load, load_bundled, save
 from .manifest import MANIFEST
 from .serialising import from_bytes, to_bytes
-from .stored import Stored, frozen, pack_strings, require
+from .stored import Stored, frozen, require
+from .strings import pack_strings
 
 __all__ = [
     "BUNDLED",

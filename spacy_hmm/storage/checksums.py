@@ -4,7 +4,7 @@ import hashlib
 import json
 import mmap
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 # The manifest's account of some tables, or of one array.
 Entry = dict[str, Any]
 
-_CHUNK_BYTES = 1 << 24
+_CHUNK_BYTES = 1 << 22
 
 
 def chunks_of(array: NDArray[Any]) -> Iterator[NDArray[np.uint8]]:
@@ -29,15 +29,12 @@ def chunks_of(array: NDArray[Any]) -> Iterator[NDArray[np.uint8]]:
             owner.madvise(mmap.MADV_DONTNEED)
 
 
-def crc32(chunks: Iterable[Any]) -> str:
-    checksum = 0
-    for chunk in chunks:
-        checksum = zlib.crc32(chunk, checksum)
-    return f"{checksum:08x}"
-
-
-def describe(array: NDArray[Any], checksum: str) -> Entry:
-    return {"dtype": array.dtype.str, "shape": list(array.shape), "crc32": checksum}
+def array_entry(array: NDArray[Any], checksum: str | None = None) -> Entry:
+    """Unless its checksum is given, the array is read through."""
+    crc = 0
+    for chunk in () if checksum else chunks_of(array):
+        crc = zlib.crc32(chunk.data, crc)
+    return {"dtype": array.dtype.str, "shape": list(array.shape), "crc32": checksum or f"{crc:08x}"}
 
 
 def fingerprint_of(entry: Entry) -> str:

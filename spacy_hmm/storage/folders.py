@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import TablesError
-from .checksums import Entry, chunks_of, crc32, describe
+from .checksums import Entry, array_entry, chunks_of
 from .manifest import (
     ARRAY_FILE,
     MANIFEST,
@@ -30,8 +30,6 @@ from .stored import REMEDY, Stored
 # The English tables that come with the package, in a folder for each kind.
 BUNDLED = Path(__file__).parents[1] / "data" / "en"
 
-_CHUNK_BYTES = 1 << 20
-
 
 def _map_array(path: Path, description: Entry, verify: bool) -> NDArray[Any]:
     if not path.is_file():
@@ -42,14 +40,8 @@ def _map_array(path: Path, description: Entry, verify: bool) -> NDArray[Any]:
         raise
     except Exception:  # NumPy's header parser raises many kinds.
         raise cut_off(path) from None
-    checksum = description["crc32"]
-    if verify:
-        # Reading the file instead of the map leaves its pages out of this process's memory.
-        with path.open("rb") as file:
-            file.seek(mapped.offset)
-            checksum = crc32(iter(lambda: file.read(_CHUNK_BYTES), b""))
     is_plain = mapped.flags.c_contiguous and mapped.flags.aligned
-    if describe(mapped, checksum) != description or not is_plain:
+    if not is_plain or array_entry(mapped, None if verify else description["crc32"]) != description:
         raise altered(path)
     return np.asarray(mapped)
 

@@ -11,7 +11,7 @@ import srsly
 from numpy.typing import NDArray
 
 from ..errors import TablesError
-from .checksums import Entry, crc32
+from .checksums import Entry, array_entry
 from .folders import load
 from .manifest import MANIFEST, altered, array_files, assemble, cut_off, manifest_of, read_manifest
 from .stored import Source, Stored, require
@@ -31,9 +31,10 @@ def from_bytes(data: bytes, kind: str | None) -> Stored:
         raise cut_off("The data") from None
 
     def read_array(file: str, description: Entry) -> NDArray[Any]:
-        if crc32([files[file]]) != description["crc32"]:
+        array = np.frombuffer(files[file], description["dtype"]).reshape(description["shape"])
+        if array_entry(array) != description:
             raise altered(f"The array {file}")
-        return np.frombuffer(files[file], description["dtype"]).reshape(description["shape"])
+        return array
 
     return assemble(read_manifest(manifest, "The data", kind), read_array, None)
 

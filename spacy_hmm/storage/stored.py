@@ -1,7 +1,7 @@
 """Tables in memory, and the checks that a model makes as it reads them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ..errors import TablesError
-from .checksums import Entry, chunks_of, crc32, describe, fingerprint_of
+from .checksums import Entry, array_entry, fingerprint_of
+from .strings import unpack_strings
 
 REMEDY = "Restore the tables from a copy, or build them again."
 
-# UTF-8 never holds this byte, so it can end any string.
-_STRING_END = b"\xff"
 _STRAY_BYTE = re.compile("[\udc80-\udcfe]")
 
 Value = TypeVar("Value")
@@ -34,11 +33,6 @@ def frozen(array: NDArray[Scalar]) -> NDArray[Scalar]:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
-
-
-def pack_strings(strings: Iterable[str]) -> NDArray[np.uint8]:
-    """Strings as one array, for `Stored.strings`."""
-    return np.frombuffer(b"".join([text.encode() + _STRING_END for text in strings]), np.uint8)
 
 
 class Source(NamedTuple):
@@ -73,9 +67,9 @@ class Stored:
         return array
 
     def strings(self, name: str) -> list[str]:
-        text = self.array(name, np.uint8).tobytes().decode(errors="surrogateescape")
-        require(not _STRAY_BYTE.search(text), f"{name!r} is not UTF-8")
-        return text.split("\udcff")[:-1]
+        strings = unpack_strings(self.array(name, np.uint8))
+        require(not _STRAY_BYTE.search("".join(strings)), f"{name!r} is not UTF-8")
+        return strings
 
     def setting(self, name: str, expected: type[Value]) -> Value:
         value = self.meta.get(name)
@@ -93,10 +87,7 @@ class Stored:
         return {
             "kind": self.kind,
             "meta": dict(self.meta),
-            "arrays": {
-                name: describe(array, crc32(chunks_of(array)))
-                for name, array in self.arrays.items()
-            },
+            "arrays": {name: array_entry(array) for name, array in self.arrays.items()},
             "parts": {name: part.entry for name, part in self.parts.items()},
         }
 

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...corpora.shards import join_blocks
 from ...errors import InputError
+from ...fields import Fields
 from ...text import Progress, StrPath, read_blocks, source_name
 from ..decimals import read_decimals
-from ..fields import Fields, join_blocks
 from ..trie import MAX_ORDER
 
 _BLOCK_SIZE = 1 << 20
@@ -22,48 +22,64 @@ _SIZE_LINE = re.compile(r"ngram ?([0-9]{1,9}) ?= ?([0-9]{1,18})")
 _LOG10_OF_ZERO = -99
 
 
-class Lines(NamedTuple):
-    """Some lines of one section."""
+class Ngrams(NamedTuple):
+    """N-grams of one order, as the file lists them."""
 
-    fields: Fields
-    words: NDArray[np.int64]  # [line, order] in `fields`
+    words: NDArray[Any]  # [n-gram, order] as fields, or later as ids
     log10: NDArray[np.float32]
     backoffs: NDArray[np.float32]
-    numbers: NDArray[np.int64]  # of the lines in the file
+    numbers: NDArray[np.int64]  # of their lines in the file
+
+
+class _Lines(NamedTuple):
+    """Lines that are not blank."""
+
+    firsts: NDArray[np.int64]  # the first field of each
+    lengths: NDArray[np.int64]
+    numbers: NDArray[np.int64]
+
+    def text(self, fields: Fields, line: int) -> str:
+        """Enough of a line to recognise it, with single spaces."""
+        shown = self.firsts[line] + np.arange(min(self.lengths[line], 10))
+        return " ".join(map(fields.spans.word, shown))[:200]
 
 
 class ArpaParser:
-    """Iterating gives each order's lines in turn. `sizes` is complete before the first come."""
+    """Iterating gives each order's n-grams in turn, in at least one part, with their fields."""
 
     def __init__(self, path: StrPath, encoding: str | None, progress: Progress | None) -> None:
         self.name = source_name(path)
-        self.sizes: list[int] = []
+        self._sizes: list[int] = []
         self._blocks = read_blocks(path, encoding=encoding, progress=progress)
         self._order = -1  # of the current section; 0 is the header
         self._listed = 0
 
-    def __iter__(self) -> Iterator[Lines]:
+    def __iter__(self) -> Iterator[tuple[Fields, Ngrams]]:
         last_line = None
         for first_line, text in join_blocks(self._blocks, _BLOCK_SIZE):
             fields = Fields.split(text.encode())
             firsts, lengths = fields.lines()
             last_line = first_line + len(firsts) - 1
-            lines = np.flatnonzero(lengths)
-            firsts, lengths, numbers = firsts[lines], lengths[lines], lines + first_line
-            headings = np.flatnonzero(fields.text[fields.starts[firsts]] == _BACKSLASH)
-            cuts = np.unique(np.r_[0, headings, headings + 1, len(lines)]).tolist()
-            for start, stop in pairwise(cuts):
-                part = firsts[start:stop], lengths[start:stop], numbers[start:stop]
-                if start not in headings and 1 <= self._order <= len(self.sizes):
-                    yield self._parse_ngrams(fields, *part)
-                    continue
-                for first, length, number in zip(*(each.tolist() for each in part), strict=True):
-                    self._parse_other(_line_text(fields, first, length), number)
+            filled = np.flatnonzero(lengths)
+            initials = fields.spans.text[fields.spans.starts[firsts[filled]]]
+            # Each part but the first starts with a heading.
+            for part, rows in enumerate(np.split(filled, np.flatnonzero(initials == _BACKSLASH))):
+                lines = _Lines(firsts[rows], lengths[rows], rows + first_line)
+                done = 0
+                while done < len(rows) and (not self._in_section or (part and not done)):
+                    self._parse_other(lines.text(fields, done), int(lines.numbers[done]))
+                    done += 1
+                if self._in_section:
+                    yield fields, self._parse_ngrams(fields, _Lines(*(a[done:] for a in lines)))
         if self._order < 0:
             raise self._not_arpa()
-        if self._order <= len(self.sizes):
+        if self._order <= len(self._sizes):
             cause = "the file ends before its \\end\\ line, so it is cut off; copy it again"
             raise InputError(self.name, last_line, cause)
+
+    @property
+    def _in_section(self) -> bool:
+        return 1 <= self._order <= len(self._sizes)
 
     def _not_arpa(self) -> InputError:
         cause = (
@@ -79,52 +95,46 @@ class ArpaParser:
                 self._order = 0
             elif number > _MOST_PREAMBLE_LINES:
                 raise self._not_arpa()
-        elif self._order > len(self.sizes):
+        elif self._order > len(self._sizes):
             cause = f"{line!r} stands after the \\end\\ line; keep one model in a file"
             raise InputError(self.name, number, cause)
-        elif self._order == 0 and not (self.sizes and line.startswith("\\")):
+        elif self._order == 0 and not (self._sizes and line.startswith("\\")):
             self._parse_size(line, number)
         else:
             self._next_section(line, number)
 
     def _parse_size(self, line: str, number: int) -> None:
-        order = len(self.sizes) + 1
+        order = len(self._sizes) + 1
         match = _SIZE_LINE.fullmatch(line)
         if not match or int(match[1]) != order:
             raise InputError(self.name, number, f"expected 'ngram {order}=COUNT', not {line!r}")
         if order > MAX_ORDER:
             cause = f"the model has {order}-grams, and the limit is order {MAX_ORDER}"
             raise InputError(self.name, number, cause)
-        self.sizes.append(int(match[2]))
+        self._sizes.append(int(match[2]))
 
     def _next_section(self, line: str, number: int) -> None:
-        if self._order and self._listed != self.sizes[self._order - 1]:
+        if self._order and self._listed != self._sizes[self._order - 1]:
             cause = (
-                f"the header announces {self.sizes[self._order - 1]:,} {self._order}-grams, "
+                f"the header announces {self._sizes[self._order - 1]:,} {self._order}-grams, "
                 f"and {self._listed:,} stand before this line"
             )
             raise InputError(self.name, number, cause)
         self._order, self._listed = self._order + 1, 0
-        expected = f"\\{self._order}-grams:" if self._order <= len(self.sizes) else "\\end\\"
+        expected = f"\\{self._order}-grams:" if self._order <= len(self._sizes) else "\\end\\"
         if line != expected:
             raise InputError(self.name, number, f"expected {expected}, not {line}")
 
-    def _parse_ngrams(
-        self,
-        fields: Fields,
-        firsts: NDArray[np.int64],
-        lengths: NDArray[np.int64],
-        numbers: NDArray[np.int64],
-    ) -> Lines:
-        order = self._order
+    def _parse_ngrams(self, fields: Fields, lines: _Lines) -> Ngrams:
+        order, (firsts, lengths, numbers) = self._order, lines
 
         def refuse(wrong: NDArray[np.bool_], cause: str) -> None:
             for line in np.flatnonzero(wrong)[:1]:
-                text = _line_text(fields, firsts[line], lengths[line])
+                text = lines.text(fields, line)
                 raise InputError(self.name, int(numbers[line]), f"{cause}: {text!r}")
 
         def decimals(at: NDArray[np.int64]) -> NDArray[np.float32]:
-            values = read_decimals(fields.text, fields.starts[at], fields.ends[at])
+            values = read_decimals(fields.spans.take(at))
             return np.where(values == -np.inf, np.float32(_LOG10_OF_ZERO), values)
 
         has_backoff = lengths == order + 2
@@ -137,12 +147,7 @@ class ArpaParser:
         refuse(np.isnan(log10), "the log10 probability is not a number")
         refuse(log10 > 0, "the log10 probability is above 0")
         refuse(~np.isfinite(backoffs), "a word is too many, or the back-off is not a number")
-        if order == len(self.sizes):
+        if order == len(self._sizes):
             refuse(backoffs != 0, "an n-gram of the highest order cannot have a back-off")
         self._listed += len(firsts)
-        return Lines(fields, firsts[:, None] + np.arange(1, order + 1), log10, backoffs, numbers)
-
-
-def _line_text(fields: Fields, first: int, length: int) -> str:
-    """Enough of a line to recognise it, with single spaces."""
-    return " ".join(map(fields.word, range(first, first + min(length, 10))))[:200]
+        return Ngrams(firsts[:, None] + np.arange(1, order + 1), log10, backoffs, numbers)

@@ -1,23 +1,29 @@
 """Tables from an ARPA file. They are laid out in memory, one order at a time."""
 
 from collections.abc import Iterable
-from itertools import groupby
-from typing import Any, NamedTuple
+from itertools import groupby, starmap
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
+from ...fields import Fields, hash_packed, hash_words, select_words
 from ...kernels.hashing import MISSING, KeyIndex
-from ...storage import Stored
+from ...storage import Stored, frozen, pack_strings
 from ...text import Progress, StrPath
 from ...words import BOUNDARY
-from ..fields import encode, hash_words, join_words, select_words
-from ..model import KIND
 from ..sorting import sort_order
-from ..trie import CONTEXT, ENTRY, as_words, check_size
-from ..vocabulary import END_MARK, RESERVED_WORDS, START_MARK, UNKNOWN, UNKNOWN_MARK, Vocabulary
-from .parser import ArpaParser, Lines
+from ..trie import CONTEXT, ENTRY, KIND, as_words, check_size
+from ..vocabulary import (
+    END_MARK,
+    RESERVED_WORDS,
+    START_MARK,
+    UNKNOWN,
+    UNKNOWN_MARK,
+    store_vocabulary,
+)
+from .parser import ArpaParser, Ngrams
 
 _MARKS = (START_MARK, END_MARK, UNKNOWN_MARK, "<UNK>")
 # A unigram at or below this is a word that the model never predicts, not its rarest.
@@ -33,40 +39,20 @@ class _Order(NamedTuple):
     backoffs: NDArray[np.float32]
 
 
-class _Unigrams(NamedTuple):
-    """Lines of the first section, in the file's order."""
-
-    hashes: NDArray[np.uint64]
-    packed: NDArray[np.uint8]
-    log10: NDArray[np.float32]
-    backoffs: NDArray[np.float32]
-    numbers: NDArray[np.int64]
-
-    @staticmethod
-    def of(lines: Lines) -> "_Unigrams":
-        fields, words = lines.fields, lines.words[:, 0]
-        return _Unigrams(
-            fields.hashes[words], fields.pack(words), lines.log10, lines.backoffs, lines.numbers
-        )
-
-
-class _Ngrams(NamedTuple):
-    """Lines of a later section, in the file's order."""
-
-    ids: NDArray[np.uint32]  # [line, order]
-    log10: NDArray[np.float32]
-    backoffs: NDArray[np.float32]
-    numbers: NDArray[np.int64]
-
-
-def _joined(parts: Iterable[_Unigrams | _Ngrams]) -> list[NDArray[Any]]:
-    return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
+def _joined(parts: Iterable[Ngrams]) -> Ngrams:
+    return Ngrams(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class _Reader:
-    def __init__(self, name: str, unigrams: Iterable[Lines]) -> None:
+    def __init__(self, name: str, unigrams: Iterable[tuple[Fields, Ngrams]]) -> None:
         self._name = name
-        hashes, packed, log10, backoffs, numbers = _joined(map(_Unigrams.of, unigrams))
+        packed, log10, backoffs, numbers = _joined(
+            part._replace(words=fields.spans.take(part.words[:, 0]).pack())
+            for fields, part in unigrams
+        )
+        if not len(numbers):
+            raise InputError(name, 1, "the model has no 1-grams")
+        hashes = hash_packed(frozen(packed))
         order = np.argsort(hashes, kind="stable")
         self._refuse_repeats(hashes[order], numbers[order])
         self._index = KeyIndex(hashes)
@@ -81,9 +67,9 @@ class _Reader:
         self._ids[unknown], self._ids[words] = UNKNOWN, np.arange(len(words)) + len(RESERVED_WORDS)
 
         self.lists_unknown = bool(unknown)
-        self.vocabulary = Vocabulary.build(
+        self.vocabulary = store_vocabulary(
             np.append(np.arange(len(RESERVED_WORDS), dtype=np.uint64), hashes[words]),
-            np.append(encode(join_words(RESERVED_WORDS)), select_words(packed, words)),
+            np.append(pack_strings(RESERVED_WORDS), select_words(packed, words)),
             lowercased=False,
         )
         # One row holds both the probability of </s> and the back-off of <s>.
@@ -100,21 +86,20 @@ class _Reader:
             cause = f"this n-gram is listed on line {numbers[row]} already"
             raise InputError(self._name, int(numbers[row + 1]), cause)
 
-    def _as_ids(self, lines: Lines) -> _Ngrams:
-        rows = self._index.rows(lines.fields.hashes[lines.words.ravel()]).reshape(lines.words.shape)
+    def _as_ids(self, fields: Fields, ngrams: Ngrams) -> Ngrams:
+        rows = self._index.rows(fields.hashes[ngrams.words.ravel()]).reshape(ngrams.words.shape)
         for line, column in np.argwhere(rows == MISSING)[:1]:
-            word = lines.fields.word(lines.words[line, column])
+            word = fields.spans.word(ngrams.words[line, column])
             cause = f"{word[:100]!r} is not among the 1-grams"
-            raise InputError(self._name, int(lines.numbers[line]), cause)
-        lines.backoffs[rows[:, -1] == self._end] = 0  # the next sentence starts afresh
+            raise InputError(self._name, int(ngrams.numbers[line]), cause)
+        ngrams.backoffs[rows[:, -1] == self._end] = 0  # the next sentence starts afresh
         # Some tools list n-grams across sentence ends, which no sentence can use.
         usable = (rows[:, 1:] != self._start).all(axis=1) & (rows[:, :-1] != self._end).all(axis=1)
-        columns = self._ids.take(rows), lines.log10, lines.backoffs, lines.numbers
-        return _Ngrams(*(each.compress(usable, axis=0) for each in columns))
+        ngrams = ngrams._replace(words=self._ids.take(rows))
+        return Ngrams(*(each.compress(usable, axis=0) for each in ngrams))
 
-    def add_order(self, lines: Iterable[Lines]) -> None:
-        ngrams, log10, backoffs, numbers = _joined(map(self._as_ids, lines))
-        self.pad(ngrams.shape[1] - 1)
+    def add_order(self, parts: Iterable[tuple[Fields, Ngrams]]) -> None:
+        ngrams, log10, backoffs, numbers = _joined(starmap(self._as_ids, parts))
         order = sort_order(ngrams)
         ngrams, numbers = ngrams.take(order, axis=0), numbers.take(order)
         keys = ngrams[:, 0].astype(np.int64) << _WORD_BITS | ngrams[:, 1]
@@ -128,11 +113,6 @@ class _Reader:
             keys = places << _WORD_BITS | ngrams[:, column]
         self._refuse_repeats(keys, numbers)
         self.orders.append(_Order(keys, log10.take(order), backoffs.take(order)))
-
-    def pad(self, order: int) -> None:
-        """Stand in for empty sections."""
-        empty = _Order(np.empty(0, np.int64), np.empty(0, np.float32), np.empty(0, np.float32))
-        self.orders += [empty] * (order - len(self.orders))
 
 
 def _lay_out(orders: list[_Order]) -> dict[str, NDArray[np.uint32]]:
@@ -152,17 +132,13 @@ def _lay_out(orders: list[_Order]) -> dict[str, NDArray[np.uint32]]:
 
 def read_arpa(path: StrPath, encoding: str | None, progress: Progress | None = None) -> Stored:
     parser = ArpaParser(path, encoding, progress)
-    sections = groupby(parser, key=lambda lines: lines.words.shape[1])
-    order, unigrams = next(sections, (0, iter(())))
-    if order != 1:
-        raise InputError(parser.name, 1, "the model has no 1-grams")
-    reader = _Reader(parser.name, unigrams)
-    for _, lines in sections:
-        reader.add_order(lines)
-    reader.pad(len(parser.sizes))
+    sections = (parts for _, parts in groupby(parser, key=lambda part: part[1].words.shape[1]))
+    reader = _Reader(parser.name, next(sections))
+    for parts in sections:
+        reader.add_order(parts)
     meta = {
         "sizes": [len(order.keys) for order in reader.orders],
         "has_counts": False,
         "lists_unknown": reader.lists_unknown,
     }
-    return Stored(KIND, meta, _lay_out(reader.orders), {"vocabulary": reader.vocabulary.stored})
+    return Stored(KIND, meta, _lay_out(reader.orders), {"vocabulary": reader.vocabulary})

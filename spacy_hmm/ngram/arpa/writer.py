@@ -1,18 +1,18 @@
 """Writing a model as an ARPA file."""
 
-import os
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import SpacyHmmError
+from ...fields import NEWLINE, SEPARATORS, SPACE, TAB, Spans
 from ...kernels.compiled import kernel
-from ...storage import require
+from ...storage import Stored, require
+from ...storage.strings import END_BYTE, pack_strings
 from ...text import StrPath, replacing
 from ...words import BOUNDARY
 from ..decimals import MOST_WRITTEN_BYTES, write_decimal
-from ..fields import NEWLINE, SEPARATORS, SPACE, TAB, WORD_END_BYTE, encode, join_words, word_spans
 from ..trie import Trie
 from ..vocabulary import END_MARK, START_MARK, UNKNOWN, Vocabulary
 
@@ -21,14 +21,10 @@ _CHUNK_ROWS = 1 << 16
 
 @kernel
 def _write_lines(
-    words: NDArray[np.uint8],
-    starts: NDArray[np.int64],
-    ends: NDArray[np.int64],
-    log10: NDArray[np.float32],
-    backoffs: NDArray[np.float32],
-    text: NDArray[np.uint8],
+    words: Spans, log10: NDArray[np.float32], backoffs: NDArray[np.float32], text: NDArray[np.uint8]
 ) -> int:
-    """starts, ends: [line, word] in `words`. backoffs: [line], or empty. Returns the length."""
+    """words: [line, word]. backoffs: [line], or empty. Returns the length of the text."""
+    letters, starts, ends = words
     at = 0
     for line in range(len(log10)):
         at = write_decimal(log10[line], text, at)
@@ -36,7 +32,7 @@ def _write_lines(
             text[at] = SPACE if word else TAB
             at += 1
             for i in range(starts[line, word], ends[line, word]):
-                text[at] = words[i]
+                text[at] = letters[i]
                 at += 1
         if len(backoffs):
             text[at] = TAB
@@ -46,27 +42,24 @@ def _write_lines(
     return at
 
 
-class _Formatter:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        packed = vocabulary.packed
-        for offset in np.flatnonzero(np.isin(packed, list(SEPARATORS)))[:1]:
-            word = vocabulary.words()[np.count_nonzero(packed[:offset] == WORD_END_BYTE)]
-            raise SpacyHmmError(
-                f"The word {word!r} holds white space, which ARPA files cannot express. "
-                "Save the model as a folder instead."
-            )
-        self.start_mark, self.end_mark = len(vocabulary), len(vocabulary) + 1
-        self._words = np.concatenate([packed, encode(join_words([START_MARK, END_MARK]))])
-        self._starts, self._ends = word_spans(self._words)
-        require(len(self._ends) == len(vocabulary) + 2, "the words do not fit their hashes")
+def _spellings(vocabulary: Vocabulary) -> Spans:
+    """The word with each id, and then <s> and </s>."""
+    packed = vocabulary.packed
+    for offset in np.flatnonzero(np.isin(packed, list(SEPARATORS)))[:1]:
+        word = vocabulary.words()[np.count_nonzero(packed[:offset] == END_BYTE)]
+        raise SpacyHmmError(
+            f"The word {word!r} holds white space, which ARPA files cannot express. "
+            "Save the model as a folder instead."
+        )
+    words = Spans.of_packed(np.append(packed, pack_strings([START_MARK, END_MARK])))
+    require(len(words.ends) == len(vocabulary) + 2, "the words do not fit their hashes")
+    return words
 
-    def lines(
-        self, ngrams: NDArray[np.uint32], log10: NDArray[np.float32], backoffs: NDArray[np.float32]
-    ) -> bytes:
-        starts, ends = self._starts.take(ngrams), self._ends.take(ngrams)
-        most = int((ends + 1 - starts).sum()) + len(ngrams) * 2 * (MOST_WRITTEN_BYTES + 1)
-        text = np.empty(most, np.uint8)
-        return text[: _write_lines(self._words, starts, ends, log10, backoffs, text)].tobytes()
+
+def _lines(words: Spans, log10: NDArray[np.float32], backoffs: NDArray[np.float32]) -> bytes:
+    most = int((words.ends + 1 - words.starts).sum()) + len(log10) * 2 * (MOST_WRITTEN_BYTES + 1)
+    text = np.empty(most, np.uint8)
+    return text[: _write_lines(words, log10, backoffs, text)].tobytes()
 
 
 def _figures(
@@ -82,33 +75,30 @@ def _figures(
     return np.minimum(scores.log10[order::order], 0), np.log10(backoffs)
 
 
-def _sections(trie: Trie, formatter: _Formatter, lists_unknown: bool) -> Iterator[bytes]:
+def _sections(trie: Trie, words: Spans) -> Iterator[bytes]:
+    start_mark, end_mark = trie.sizes[0], trie.sizes[0] + 1
     yield b"\\data\\\n"
     for order, size in enumerate(trie.sizes, 1):
-        yield f"ngram {order}={size + (order == 1 and lists_unknown)}\n".encode()
+        yield f"ngram {order}={size + (order == 1 and trie.lists_unknown)}\n".encode()
     for order in range(1, trie.order + 1):
         yield f"\n\\{order}-grams:\n".encode()
         for span, ngrams in trie.ngrams(order, _CHUNK_ROWS):
             log10, backoffs = _figures(trie, span, ngrams)
             if span.start == BOUNDARY:
                 # One row holds both the back-off of <s> and the probability of </s>.
-                rows = np.r_[BOUNDARY, BOUNDARY, UNKNOWN + (not lists_unknown) : len(ngrams)]
+                rows = np.r_[BOUNDARY, BOUNDARY, UNKNOWN + (not trie.lists_unknown) : len(ngrams)]
                 ngrams, log10 = ngrams[rows], log10[rows]
                 backoffs = backoffs[rows] if len(backoffs) else backoffs
-                ngrams[0], log10[0], backoffs[1:2] = formatter.start_mark, 0, 0
-            ngrams[ngrams[:, -1] == BOUNDARY, -1] = formatter.end_mark
-            ngrams[ngrams[:, 0] == BOUNDARY, 0] = formatter.start_mark
-            yield formatter.lines(ngrams, log10, backoffs)
+                ngrams[0], log10[0], backoffs[1:2] = start_mark, 0, 0
+            ngrams[ngrams[:, -1] == BOUNDARY, -1] = end_mark
+            ngrams[ngrams[:, 0] == BOUNDARY, 0] = start_mark
+            yield _lines(words.take(ngrams), log10, backoffs)
     yield b"\n\\end\\\n"
 
 
-def write_arpa(trie: Trie, vocabulary: Vocabulary, path: StrPath, *, lists_unknown: bool) -> None:
-    from smart_open.compression import compression_wrapper  # slow to import
+def write_arpa(tables: Stored, path: StrPath) -> None:
+    import smart_open  # slow to import
 
-    formatter = _Formatter(vocabulary)
-    with (
-        replacing(path) as staged,
-        staged.open("wb") as raw,
-        compression_wrapper(raw, "wb", filename=os.fspath(path).lower()) as file,
-    ):
-        file.writelines(_sections(trie, formatter, lists_unknown))
+    sections = _sections(Trie(tables), _spellings(Vocabulary(tables.part("vocabulary"))))
+    with replacing(path) as staged, smart_open.open(staged, "wb") as file:
+        file.writelines(sections)

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...storage import require
-from ..exact import COUNT_BITS
-from ..model import NgramModel
-from ..sorting import Block, figures
+from ...storage import Stored, require
+from ..exact import COUNT_BITS, ExactRule
+from ..sorting import Block
 from ..trie import Trie
-from .counting import Tally, exact_block
+from ..vocabulary import Vocabulary
+from .counting import COUNT, HIDDEN, Tally, exact_block
 
 # Counts are stored as float32, so a total can be off from the sum of its parts by this share.
 _ROUNDING = 2e-7
@@ -39,30 +39,30 @@ def _hidden_after(trie: Trie, span: slice) -> NDArray[np.int64]:
     return _hidden(trie.contexts["total"][span], listed)
 
 
-def add_model(tally: Tally, model: NgramModel, rows: int) -> None:
-    """Put in counts from which estimation gives `model` again.
+def add_model(tally: Tally, base: Stored) -> None:
+    """Put in counts from which estimation gives the tables `base` again.
 
     Estimation counts the listed words before an n-gram anew, so only the rest of its adjusted count
     goes in. What was pruned stays in the totals of its contexts, and in the discounts.
     """
-    trie = model.trie
-    numbers = tally.vocabulary.add(model.vocabulary.hashes, model.vocabulary.packed)
-    spectra = model.stored.array("pruned_spectra", np.int64, 2)
-    require(spectra.shape == (trie.order, 4), "the pruned counts do not fit the order")
+    trie, vocabulary, rows = Trie(base), Vocabulary(base.part("vocabulary")), tally.rows
+    numbers = tally.vocabulary.add(vocabulary.hashes, vocabulary.packed)
+    pruned = base.array("pruned_spectra", np.int64, 2)
+    require(pruned.shape == (trie.order, 4), "the pruned counts do not fit the order")
+    tally.hidden_counts_of_counts[: trie.order] = pruned
     for order in range(1, trie.order + 1):
         extensions = _left_extensions(trie, order, rows)
         run, done = tally.ngrams[order].start(), 0
         for span, ngrams in trie.ngrams(order, rows):
             rest = np.maximum(trie.entries["value"][span] - extensions[done:][: len(ngrams)], 0)
-            as_context = (0, 0, _hidden_after(trie, span)) if order < trie.order else ()
-            run.append(Block(numbers.take(ngrams), figures(rest.astype(np.int64), *as_context)))
+            as_context = {HIDDEN: _hidden_after(trie, span)} if order < trie.order else {}
+            run.append(Block.of(numbers.take(ngrams), {COUNT: rest, **as_context}))
             done += len(ngrams)
-        tally.hidden_spectra[order] = spectra[order - 1].tolist()
     listed = trie.entries["value"][: trie.sizes[0]].sum(dtype=np.float64, keepdims=True)
-    tally.hidden_unigrams = int(_hidden(trie.unigram_total, listed)[0])
+    tally.hidden_unigrams = int(_hidden(trie.table.unigram_total, listed)[0])
 
-    if "exact" in model.stored.parts:
-        rule, run = model.exact, tally.exact.start()
+    if "exact" in base.parts:
+        rule, run = ExactRule(base.part("exact")), tally.exact.start()
         for start in range(0, len(rule.trigrams), rows):
             trigrams = rule.trigrams[start : start + rows]
             run.append(exact_block(trigrams >> COUNT_BITS, rule.counts(trigrams)))

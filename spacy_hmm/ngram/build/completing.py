@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from ...words import BOUNDARY
 from ..exact import BOUNDARY_KEY, IGNORED_KEY, trigram_hashes, word_keys
-from ..fields import decode
-from ..sorting import Block, figures, sort_and_sum
-from .counting import CONTINUED, Tally, exact_block, sum_contexts
+from ..sorting import Block, sort_and_sum
+from .counting import CONTINUED, COUNT, HIDDEN, Tally, exact_block, sum_contexts
 from .runs import Runs
 
 # Beside COUNT and CONTINUED: the occurrences of the listed n-grams that end in this one.
@@ -35,18 +34,18 @@ def _exact_trigrams(keys: NDArray[np.uint64], counts: NDArray[np.int64], marked:
     return sort_and_sum(exact_block(hashes, counts[spans_one]))
 
 
-def complete(tally: Tally, order: int, rows: int) -> None:
-    """Replace the stated counts of a closed tally by those that estimation at `order` expects."""
-    keys = word_keys(decode(tally.vocabulary.packed()))
+def complete(tally: Tally, order: int) -> None:
+    """Replace the stated counts of a gathered tally by those that estimation at `order` expects."""
+    keys = tally.vocabulary.map(word_keys)
     keys[BOUNDARY] = BOUNDARY_KEY
     highest, marked, least_counts = tally.highest_order, False, []
     for length in range(highest, 0, -1):
         stated, below = tally.ngrams.pop(length, Runs()), tally.ngrams[length - 1]
         completed, contexts = tally.ngrams[length].start(), below.start()
-        for block in tally.merged(stated, rows):
+        for block in tally.merged(stated):
             counts = block.values.max(axis=1)
             if length > 1:
-                below.add(sort_and_sum(Block(block.keys[:, 1:], figures(0, counts))))
+                below.add(sort_and_sum(Block.of(block.keys[:, 1:], {_PRECEDED: counts})))
                 contexts.append(sum_contexts(block.keys, counts))
                 marked |= block.keys[0, 0] == BOUNDARY  # which sorts first
             else:
@@ -56,11 +55,11 @@ def complete(tally: Tally, order: int, rows: int) -> None:
             if highest >= 3:
                 tally.exact.add(_exact_trigrams(keys[block.keys], counts, marked))
             if length == order:
-                completed.append(Block(block.keys, figures(counts)))
+                completed.append(Block.of(block.keys, {COUNT: counts}))
             elif length < order:
                 hidden = counts - block.column(CONTINUED)
                 if length > 1:
                     hidden[block.keys[:, -1] == BOUNDARY] = 0  # nothing follows an end
                 unpreceded = counts - block.column(_PRECEDED)
-                completed.append(Block(block.keys, figures(unpreceded, 0, 0, hidden)))
+                completed.append(Block.of(block.keys, {COUNT: unpreceded, HIDDEN: hidden}))
     tally.exact_cutoff = min(least_counts, default=1)

@@ -1,28 +1,21 @@
 """Counting: each shard of a corpus is counted on its own, and the counts are gathered on disk."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...fields import example_of_each, hash_packed, select_words
+from ...sequences import Words
 from ...text import Progress
 from ...words import BOUNDARY
 from ..exact import BOUNDARY_KEY, trigram_hashes, word_keys
-from ..fields import encode, hash_joined, hash_words, join_words, select_words
-from ..sorting import Block, figures, sort_and_sum, sum_sorted, whole_contexts
-from ..vocabulary import (
-    END_MARK,
-    START_MARK,
-    UNKNOWN,
-    UNKNOWN_MARK,
-    GrowingVocabulary,
-    join_as_stored,
-)
+from ..sorting import Block, pack_columns, sort_and_sum, sum_sorted, whole_contexts
+from ..trie import MAX_ORDER
+from ..vocabulary import MARKS, GrowingVocabulary, pack_as_stored
 from .runs import Run, Runs, merge
-
-MARKS = {START_MARK: BOUNDARY, END_MARK: BOUNDARY, UNKNOWN_MARK: UNKNOWN}
 
 # The figures of an n-gram while a model is built. Those that a block lacks are zero.
 # COUNT: its occurrences. REPEATS: those that follow a word which it has followed before.
@@ -50,24 +43,22 @@ class Shard(NamedTuple):
 
 
 def sort_words(
-    words: Sequence[str], marks: Mapping[str, int], *, lowercase: bool
+    words: Sequence[str], marks: Mapping[str, int], lowercase: bool
 ) -> tuple[ShardWords, NDArray[np.uint32]]:
     """The distinct words of a list that starts with the empty word, and the id of each."""
-    joined = join_as_stored(words, lowercase=lowercase)
-    hashes = hash_joined(joined)
-    spellings = map(str.lower, marks) if lowercase else marks
-    for mark, reserved in zip(hash_words(spellings), marks.values(), strict=True):
+    packed = pack_as_stored(words, lowercase)
+    hashes, mark_hashes = hash_packed(packed), hash_packed(pack_as_stored(list(marks), lowercase))
+    for mark, reserved in zip(mark_hashes, marks.values(), strict=True):
         hashes[hashes == mark] = reserved
     distinct, ids = np.unique(hashes, return_inverse=True)
-    examples = np.empty(len(distinct), np.int64)
-    examples[ids] = np.arange(len(ids))
-    return ShardWords(distinct, select_words(encode(joined), examples)), ids.astype(np.uint32)
+    packed = select_words(packed, example_of_each(ids, len(distinct)))
+    return ShardWords(distinct, packed), ids.astype(np.uint32)
 
 
 def exact_block(hashes: NDArray[np.uint64], counts: NDArray[np.integer]) -> Block:
     """The rule's trigrams, with each hash in two columns so that they are merged as n-grams are."""
     halves = hashes >> _HALF_HASH_BITS, hashes & np.uint64((1 << int(_HALF_HASH_BITS)) - 1)
-    return Block(np.stack(halves, axis=1, dtype=np.uint32, casting="unsafe"), figures(counts))
+    return Block.of(np.stack(halves, axis=1, dtype=np.uint32, casting="unsafe"), {COUNT: counts})
 
 
 def exact_hashes(block: Block) -> NDArray[np.uint64]:
@@ -80,31 +71,24 @@ def _count_ngrams(ids: NDArray[np.uint32], ends: NDArray[np.int64], order: int) 
     columns = [ids.take(ends - back) for back in reversed(range(order))]
     width = int(ids.max()).bit_length()
     if order * width > 64:
-        return sort_and_sum(Block(np.stack(columns, axis=1), np.ones((len(ends), 1), np.int64)))
+        return sort_and_sum(Block.of(np.stack(columns, axis=1), {COUNT: 1}))
     # Rows that fit one integer need no index carried along, which saves most of the work.
-    packed = np.zeros(len(ends), np.uint64)
-    for column in columns:
-        packed <<= np.uint64(width)
-        packed |= column
-    packed, counts = np.unique(packed, return_counts=True)
-    keys = np.empty((len(packed), order), np.uint32)
-    for place in reversed(range(order)):
-        keys[:, place] = packed & np.uint64((1 << width) - 1)
-        packed >>= np.uint64(width)
-    return Block(keys, counts[:, None])
+    packed, counts = np.unique(pack_columns(columns, width), return_counts=True)
+    shifts = np.arange(order, dtype=np.uint64)[::-1] * width
+    keys = [(packed >> shift).astype(np.uint32) & (1 << width) - 1 for shift in shifts]
+    return Block.of(np.stack(keys, axis=1), {COUNT: counts})
 
 
-def count_sequence(
-    words: Sequence[str], sequence: NDArray[np.integer], *, order: int, lowercase: bool
-) -> Shard:
-    """Count the sentences of a flat sequence of rows of `words`, whose row BOUNDARY is empty.
+def count_sequence(text: Words, order: int, lowercase: bool) -> Shard:
+    """Count the sentences of a shard of text.
 
     Each position is counted once, as the longest n-gram that ends there. Shorter n-grams are
     derived from these after the merge.
     """
-    shard_words, word_ids = sort_words(words, MARKS, lowercase=lowercase)
-    sequence = np.concatenate([[BOUNDARY], sequence, [BOUNDARY]], dtype=np.int64, casting="unsafe")
-    keys = word_keys(join_words(words))
+    words, sequence = text
+    shard_words, word_ids = sort_words(words, MARKS, lowercase)
+    sequence = np.concatenate([[BOUNDARY], sequence, [BOUNDARY]])
+    keys = word_keys(words)
     keys[word_ids == BOUNDARY] = BOUNDARY_KEY
     hashes, counts = np.unique(trigram_hashes(keys.take(sequence))[1], return_counts=True)
 
@@ -122,10 +106,10 @@ def count_sequence(
 
 
 class Tally:
-    """The counts of all shards. Only the words stay in memory."""
+    """The counts of all shards. Only the words stay in memory, and `rows` n-grams at a time."""
 
-    def __init__(self, *, lowercase: bool) -> None:
-        self.lowercase = lowercase
+    def __init__(self, rows: int) -> None:
+        self.rows = rows
         self.vocabulary = GrowingVocabulary()
         self.ngrams: defaultdict[int, Runs] = defaultdict(Runs)
         self.exact = Runs()
@@ -134,11 +118,11 @@ class Tally:
         # What earlier pruning, or the cut-off of count files, took out.
         self.exact_cutoff = 1
         self.hidden_unigrams = 0
-        self.hidden_spectra: dict[int, list[int]] = {}
+        self.hidden_counts_of_counts = np.zeros((MAX_ORDER, 4), np.int64)
 
     @property
     def highest_order(self) -> int:
-        return max((order for order, runs in self.ngrams.items() if runs.rows), default=0)
+        return max((n for n, runs in self.ngrams.items() for run in runs if run.rows), default=0)
 
     def add(self, shard: Shard) -> None:
         numbers = self.vocabulary.add(*shard.words)
@@ -148,15 +132,17 @@ class Tally:
             self.exact.add(shard.exact)
             self.word_count += int(shard.exact.values.sum())
 
-    def merged(self, runs: Sequence[Run], rows: int) -> Iterator[Block]:
+    def merged(self, runs: Sequence[Run]) -> Iterator[Block]:
         """Runs as one, in blocks of whole contexts."""
-        for block in whole_contexts(merge(runs, rows), rows):
+        for block in whole_contexts(merge(runs, self.rows), self.rows):
             yield block
             if self.progress:
                 self.progress(block.rows)
 
-    def close(self) -> None:
-        """After the last shard: from now on the runs give word ids."""
+    def gather(self, shards: Iterable[Shard]) -> None:
+        """Add the last shards. From then on, the runs give word ids."""
+        for shard in shards:
+            self.add(shard)
         ids = self.vocabulary.ids()
         for runs in self.ngrams.values():
             for run in runs:
@@ -165,5 +151,5 @@ class Tally:
 
 def sum_contexts(ngrams: NDArray[np.uint32], counts: NDArray[np.int64]) -> Block:
     """The contexts of sorted n-grams, with the sums of their counts as CONTINUED."""
-    sums = sum_sorted(ngrams[:, :-1], figures(counts))
-    return Block(sums.keys, figures(0, 0, sums.column(COUNT)))
+    sums = sum_sorted(Block.of(ngrams[:, :-1], {COUNT: counts}))
+    return Block.of(sums.keys, {CONTINUED: sums.column(COUNT)})

@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from ...corpora.counts import looks_like_counts
 from ...errors import InputError, SpacyHmmError
 from ...storage import MANIFEST
 from ...text import STDIN, StrPath, expand, format_suffix, read_lines, source_name
+from .count_files import looks_like_counts
 
 Format = Literal["text", "counts", "arpa"]
 

@@ -4,7 +4,6 @@ The estimates are those of KenLM's lmplz (Heafield et al. 2013). The tables keep
 and leave interpolation to the scorer, so that more text can be added to them.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
@@ -13,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...storage import Stored
-from ..model import KIND
-from ..sorting import Block, figures, sort_and_sum
-from ..trie import CONTEXT, ENTRY, as_words, check_size
+from ..sorting import Block, group_starts, sort_and_sum
+from ..trie import CONTEXT, ENTRY, KIND, as_words, check_size
 from ..vocabulary import RESERVED_WORDS
 from .counting import CONTINUED, COUNT, HIDDEN, REPEATS, Tally, sum_contexts
 from .pruning import Histogram
@@ -27,10 +25,11 @@ FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 # The total of a context that nothing follows: not zero, which cannot divide, but rounding to it.
 _EMPTY_TOTAL = 0.25
 
-# The figures of a finished order.
-_COUNT, _ADJUSTED, _IS_CONTEXT, _HIDDEN = range(4)
+# In a finished order, the adjusted count takes the place of REPEATS, and CONTINUED is 0 or 1.
+_ADJUSTED = REPEATS
 # The sums over the n-grams of one context.
 _KEPT, _TOTAL, _FREED = range(3)
+_SUMS = np.dtype((np.float64, 3))
 
 
 @dataclass
@@ -39,54 +38,57 @@ class Level:
 
     run: Run = field(default_factory=Run)
     counts: Histogram = field(default_factory=Histogram)
-    spectrum: NDArray[np.int64] = field(default_factory=lambda: np.zeros(4, np.int64))
+    counts_of_counts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(4, np.int64))
 
 
-def _spectrum(adjusted: NDArray[np.int64]) -> NDArray[np.int64]:
+def _counts_of_counts(adjusted: NDArray[np.int64]) -> NDArray[np.int64]:
     """The numbers of n-grams with the adjusted counts 1 to 4."""
     return np.array([np.count_nonzero(adjusted == count) for count in range(1, 5)])
 
 
-def estimate_discounts(spectrum: Sequence[int]) -> tuple[float, ...]:
-    """Equation 26 of Chen and Goodman (1998), from the numbers of n-grams seen 1 to 4 times."""
-    if min(spectrum[:3]) == 0:
+def estimate_discounts(n: NDArray[np.int64]) -> tuple[float, ...]:
+    """Equation 26 of Chen and Goodman (1998), from the counts of the counts 1 to 4."""
+    if min(n[:3]) == 0:
         return FALLBACK_DISCOUNTS
-    y = spectrum[0] / (spectrum[0] + 2 * spectrum[1])
-    discounts = tuple(k - (k + 1) * y * spectrum[k] / spectrum[k - 1] for k in (1, 2, 3))
+    y = n[0] / (n[0] + 2 * n[1])
+    discounts = tuple(k - (k + 1) * y * n[k] / n[k - 1] for k in (1, 2, 3))
     return discounts if min(discounts) > 0 else FALLBACK_DISCOUNTS
 
 
-def adjust_counts(tally: Tally, order: int, rows: int) -> list[Level]:
+def adjust_counts(tally: Tally, order: int) -> list[Level]:
     """Merge each order, from the highest down. Returns the levels from the unigrams up.
 
     An adjusted count is the number of distinct words before the n-gram. An occurrence whose
     previous word is not known, at the start of a sentence or through pruning, counts as one more.
     """
     word_ids = np.arange(len(tally.vocabulary.hashes), dtype=np.uint32)[:, None]
-    tally.ngrams[1].add(Block(word_ids, np.zeros((len(word_ids), 1), np.int64)))
+    tally.ngrams[1].add(Block.of(word_ids, {COUNT: 0}))
     levels = []
     for length in range(order, 0, -1):
         level, below = Level(), tally.ngrams[length - 1]
         contexts = below.start()
-        for block in tally.merged(tally.ngrams.pop(length, []), rows):
+        for block in tally.merged(tally.ngrams.pop(length, [])):
             adjusted = block.column(COUNT) - block.column(REPEATS)
             # No n-gram is rarer than one that holds it, so pruning never takes a part from a whole.
             counts = np.maximum(block.column(COUNT), block.column(CONTINUED))
             if length > 1:
                 np.maximum(counts, 1, out=counts)
-                below.add(sort_and_sum(Block(block.keys[:, 1:], figures(counts, counts - 1))))
+                ends = Block.of(block.keys[:, 1:], {COUNT: counts, REPEATS: counts - 1})
+                below.add(sort_and_sum(ends))
                 contexts.append(sum_contexts(block.keys, counts))
             level.counts.add(counts)
-            level.spectrum += _spectrum(adjusted)
-            as_context = [block.column(CONTINUED) > 0, block.column(HIDDEN)] * (length < order)
-            level.run.append(Block(block.keys, figures(counts, adjusted, *as_context)))
+            level.counts_of_counts += _counts_of_counts(adjusted)
+            figures: dict[int, NDArray[Any]] = {COUNT: counts, _ADJUSTED: adjusted}
+            if length < order:
+                figures |= {CONTINUED: block.column(CONTINUED) > 0, HIDDEN: block.column(HIDDEN)}
+            level.run.append(Block.of(block.keys, figures))
         levels.append(level)
     return levels[::-1]
 
 
 def word_counts(unigrams: Level) -> NDArray[np.int64]:
     """The count of each word. The reserved words get one that no cut-off reaches."""
-    counts = np.concatenate([block.column(_COUNT) for block in unigrams.run.blocks()])
+    counts = np.concatenate([block.column(COUNT) for block in unigrams.run.blocks()])
     counts[: len(RESERVED_WORDS)] = np.iinfo(np.int64).max
     return counts
 
@@ -101,10 +103,7 @@ def _context_sums(
     block: Block, kept: NDArray[np.bool_], discounts: NDArray[np.float32]
 ) -> NDArray[np.float64]:
     """[context, 3]: its n-grams kept, their total, and what discounts and pruning free of that."""
-    is_first = np.zeros(block.rows, bool)
-    for column in block.keys.T[:-1]:
-        is_first[1:] |= column[1:] != column[:-1]
-    contexts = np.cumsum(is_first)
+    contexts = np.cumsum(group_starts(block.keys[:, :-1])) - 1
     adjusted = block.column(_ADJUSTED)
     freed = np.where(kept, discounts.take(adjusted, mode="clip"), adjusted)
     return np.stack([np.bincount(contexts, each) for each in (kept, adjusted, freed)], axis=1)
@@ -114,7 +113,7 @@ def _context_records(block: Block, sums: NDArray[np.float64], first: int) -> NDA
     """Records for n-grams, with the `sums` of each, whose continuations start at row `first`."""
     records = np.empty(block.rows, CONTEXT)
     records["first"] = first + np.cumsum(sums[:, _KEPT]) - sums[:, _KEPT]
-    hidden = np.maximum(block.column(_HIDDEN), _EMPTY_TOTAL * (sums[:, _TOTAL] == 0))
+    hidden = np.maximum(block.column(HIDDEN), _EMPTY_TOTAL * (sums[:, _TOTAL] == 0))
     records["total"] = total = sums[:, _TOTAL] + hidden
     records["backoff"] = (sums[:, _FREED] + hidden) / total
     return records
@@ -141,28 +140,25 @@ def write_trie(tally: Tally, levels: list[Level], cutoffs: list[int]) -> Stored:
     starts = [0, *accumulate(sizes)]
     check_size(starts[-1])
     discounts = np.zeros((order, 4), np.float32)
-    hidden_spectra = np.zeros((order, 4), np.int64)
+    hidden = tally.hidden_counts_of_counts[:order]
     entries, contexts, sums_above = Scratch(), Scratch(), Scratch()
     # One more record tells where the last context's continuations end.
     contexts.write(np.array([(starts[-1], 1, 1)], CONTEXT), starts[-2] * CONTEXT.itemsize)
 
     for level in reversed(range(order)):
         ngrams = levels.pop()
-        hidden_spectra[level] = tally.hidden_spectra.get(level + 1, 0)
-        discounts[level, 1:] = estimate_discounts(
-            (ngrams.spectrum + hidden_spectra[level]).tolist()
-        )
+        discounts[level, 1:] = estimate_discounts(ngrams.counts_of_counts + hidden[level])
         sums_here, sums_read = Scratch(), 0
         row, first = starts[level], starts[level + 1]
         for block in ngrams.run.blocks():
-            kept = block.column(_COUNT) >= cutoffs[level] if level else kept_words[block.keys[:, 0]]
+            kept = block.column(COUNT) >= cutoffs[level] if level else kept_words[block.keys[:, 0]]
             sums_here.write(_context_sums(block, kept, discounts[level]))
-            hidden_spectra[level] += _spectrum(block.column(_ADJUSTED)[~kept])
+            hidden[level] += _counts_of_counts(block.column(_ADJUSTED)[~kept])
             if level < order - 1:
-                continued = np.flatnonzero(block.column(_IS_CONTEXT))
+                continued = np.flatnonzero(block.column(CONTINUED))
                 sums = np.zeros((block.rows, 3))
-                sums[continued] = sums_above.read(sums_read, (len(continued), 3), np.float64)
-                sums_read += len(continued) * sums[0].nbytes
+                sums[continued] = sums_above.read(sums_read, len(continued), _SUMS)
+                sums_read += len(continued) * _SUMS.itemsize
                 records = _context_records(block, sums, first)
                 contexts.write(as_words(records).compress(kept, axis=0), row * CONTEXT.itemsize)
                 first += int(sums[:, _KEPT].sum())
@@ -171,7 +167,7 @@ def write_trie(tally: Tally, levels: list[Level], cutoffs: list[int]) -> Stored:
         sums_above = sums_here
 
     _, total, freed = sums_above.mapped(np.float64).reshape(-1, 3).sum(0) + tally.hidden_unigrams
-    meta: dict[str, Any] = {
+    meta = {
         "sizes": sizes,
         "has_counts": True,
         "unigram_total": float(total),
@@ -182,6 +178,6 @@ def write_trie(tally: Tally, levels: list[Level], cutoffs: list[int]) -> Stored:
         "entries": as_words(entries.mapped(ENTRY)),
         "contexts": as_words(contexts.mapped(CONTEXT)),
         "discounts": discounts,
-        "pruned_spectra": hidden_spectra,
+        "pruned_spectra": hidden,
     }
     return Stored(KIND, meta, arrays)

@@ -10,19 +10,15 @@ from numpy.typing import NDArray
 from ...errors import SpacyHmmError
 
 
-class Histogram:
+class Histogram(Counter[int]):
     """How many n-grams have each count."""
 
-    def __init__(self) -> None:
-        self._sizes: Counter[int] = Counter()
-
     def add(self, counts: NDArray[np.int64]) -> None:
-        distinct, sizes = np.unique(counts[counts != 1], return_counts=True)
-        self._sizes.update(dict(zip(distinct.tolist(), sizes.tolist(), strict=True)))
-        self._sizes[1] += len(counts) - int(sizes.sum())
+        distinct, sizes = np.unique(counts, return_counts=True)
+        self.update(dict(zip(distinct.tolist(), sizes.tolist(), strict=True)))
 
     def at_least(self, cutoff: int) -> int:
-        return sum(size for count, size in self._sizes.items() if count >= cutoff)
+        return sum(size for count, size in self.items() if count >= cutoff)
 
 
 def cutoffs_by_order(min_counts: int | Sequence[int], order: int) -> list[int]:
@@ -42,11 +38,4 @@ def fit_budget(least: list[int], size: Callable[[list[int]], int], max_bytes: in
     def cutoffs(step: int) -> list[int]:
         return [max(floor, (step + level) // len(least)) for level, floor in enumerate(least)]
 
-    steps = range(1 << 62)
-    step = bisect_left(steps, True, key=lambda step: size(cutoffs(step)) <= max_bytes)
-    if step == len(steps):
-        raise SpacyHmmError(
-            f"No tables fit in {max_bytes:,} bytes: empty ones take {size(cutoffs(step)):,}. "
-            "Allow a larger size."
-        )
-    return cutoffs(step)
+    return cutoffs(bisect_left(range(1 << 62), True, key=lambda i: size(cutoffs(i)) <= max_bytes))

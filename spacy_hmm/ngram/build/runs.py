@@ -1,11 +1,12 @@
 """Sorted runs of n-grams on disk, and their merge."""
 
+import sys
 import tempfile
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -38,11 +39,9 @@ class Scratch:
         self.size = max(self.size, offset + array.nbytes)
         return offset
 
-    def read(self, offset: int, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-        array = np.empty(shape, dtype)
+    def read(self, offset: int, rows: int, row: np.dtype[Any]) -> NDArray[Any]:
         self._file.seek(offset)
-        self._file.readinto(array.reshape(-1).view(np.uint8).data)  # type: ignore[attr-defined]
-        return array
+        return np.fromfile(self._file, row, rows)
 
     def mapped(self, dtype: DTypeLike) -> NDArray[Any]:
         """The whole file as one array, which outlives this object."""
@@ -50,28 +49,16 @@ class Scratch:
         return np.memmap(self._file, dtype, mode="r") if self.size else np.empty(0, dtype)
 
 
-class _Matrix(NamedTuple):
-    """Where a matrix lies in a Scratch."""
+class _Matrix:
+    """A matrix that lies in a Scratch."""
 
-    offset: int
-    columns: int
-    dtype: np.dtype[Any]
+    def __init__(self, scratch: Scratch, array: NDArray[Any]) -> None:
+        self._scratch, self._offset = scratch, scratch.write(array)
+        self.rows, self._row = len(array), np.dtype((array.dtype, array.shape[1:]))
 
-    @staticmethod
-    def write(scratch: Scratch, array: NDArray[Any]) -> "_Matrix":
-        return _Matrix(scratch.write(array), array.shape[1], array.dtype)
-
-    def read(self, scratch: Scratch, start: int, rows: int) -> NDArray[Any]:
-        offset = self.offset + start * self.columns * self.dtype.itemsize
-        return scratch.read(offset, (rows, self.columns), self.dtype)
-
-
-class _Segment(NamedTuple):
-    """A Block on disk."""
-
-    rows: int
-    keys: _Matrix
-    values: _Matrix
+    def read(self, start: int, most_rows: int) -> NDArray[Any]:
+        offset = self._offset + start * self._row.itemsize
+        return self._scratch.read(offset, min(most_rows, self.rows - start), self._row)
 
 
 @dataclass
@@ -81,26 +68,21 @@ class Run:
     scratch: Scratch = field(default_factory=Scratch)
     ids: NDArray[np.uint32] | None = None
     rows: int = 0
-    _segments: list[_Segment] = field(default_factory=list)
+    _blocks: list[tuple[_Matrix, _Matrix]] = field(default_factory=list)
 
-    def append(self, block: Block) -> "Run":
+    def append(self, block: Block) -> None:
         if block.rows:
-            narrowed = block.values.astype(np.min_scalar_type(block.values.max()))
-            keys, values = (_Matrix.write(self.scratch, each) for each in (block.keys, narrowed))
-            self._segments.append(_Segment(block.rows, keys, values))
+            values = block.values.astype(np.min_scalar_type(block.values.max()))
+            self._blocks.append((_Matrix(self.scratch, block.keys), _Matrix(self.scratch, values)))
             self.rows += block.rows
-        return self
 
-    def blocks(self, most_rows: int | None = None) -> Iterator[Block]:
+    def blocks(self, most_rows: int = sys.maxsize) -> Iterator[Block]:
         """The blocks as they were appended, cut into pieces of `most_rows`."""
-        for segment in self._segments:
-            step = most_rows or segment.rows
-            for start in range(0, segment.rows, step):
-                rows = min(step, segment.rows - start)
-                keys = segment.keys.read(self.scratch, start, rows)
-                values = segment.values.read(self.scratch, start, rows)
+        for all_keys, values in self._blocks:
+            for start in range(0, values.rows, most_rows):
+                keys = all_keys.read(start, most_rows)
                 keys = keys if self.ids is None else self.ids.take(keys)
-                yield Block(keys, values.astype(np.int64))
+                yield Block(keys, values.read(start, most_rows).astype(np.int64))
 
 
 class Runs(list[Run]):
@@ -109,10 +91,6 @@ class Runs(list[Run]):
     def __init__(self) -> None:
         super().__init__()
         self._scratch = Scratch()
-
-    @property
-    def rows(self) -> int:
-        return sum(run.rows for run in self)
 
     def start(self) -> Run:
         self.append(Run(self._scratch))

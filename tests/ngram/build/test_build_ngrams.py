@@ -11,15 +11,16 @@ import pytest
 
 from spacy_hmm import NgramModel, SpacyHmmError
 from spacy_hmm.ngram.arpa import writer as arpa_writer
-from spacy_hmm.ngram.build import files as ngram_counting
-from spacy_hmm.ngram.build import runs
+from spacy_hmm.ngram.build import runs, workers
+from spacy_hmm.ngram.build.counting import Tally
+from spacy_hmm.ngram.build.job import Build
 
 DOCS = Path(__file__).parents[3] / "docs"
 
 
 @pytest.fixture(autouse=True)
 def small_shards(monkeypatch):
-    monkeypatch.setattr(ngram_counting, "SHARD_SIZE", 1)
+    monkeypatch.setattr(workers, "SHARD_SIZE", 1)
 
 
 @pytest.fixture
@@ -54,16 +55,22 @@ def cluster():
         yield cluster
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_any_number_of_workers_gives_the_same_tables(workers, build, folder, model, tmp_path):
-    built = build(tmp_path / "out", folder, "--pretokenized", "--workers", workers)
+@pytest.mark.parametrize("number", [1, 2])
+def test_any_number_of_workers_gives_the_same_tables(number, build, folder, model, tmp_path):
+    built = build(tmp_path / "out", folder, "--pretokenized", "--workers", number)
     assert built.stored.fingerprint == model.stored.fingerprint
+
+
+def test_the_job_runs_from_python(folder, model, tmp_path):
+    tables = Build([folder], tmp_path / "out", lang=None).run()
+    assert tables.fingerprint == model.stored.fingerprint
+    assert NgramModel.from_disk(tmp_path / "out").sizes == model.sizes
 
 
 def test_dask_gives_the_same_tables_after_losing_a_worker(
     build, folder, model, cluster, tmp_path, monkeypatch
 ):
-    add, lost = ngram_counting.Tally.add, []
+    add, lost = Tally.add, []
 
     def add_and_lose_a_worker(tally, shard):
         add(tally, shard)
@@ -72,7 +79,7 @@ def test_dask_gives_the_same_tables_after_losing_a_worker(
             busiest = max(cluster.workers.values(), key=lambda worker: len(worker.state.tasks))
             lost.append(cluster.sync(busiest.close, executor_wait=False))
 
-    monkeypatch.setattr(ngram_counting.Tally, "add", add_and_lose_a_worker)
+    monkeypatch.setattr(Tally, "add", add_and_lose_a_worker)
     address = cluster.scheduler_address
     built = build(tmp_path / "out", folder, "--pretokenized", "--scheduler", address)
     assert lost

@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from spacy_hmm import InputError, NgramModel, SpacyHmmError
-from spacy_hmm.corpora.counts import parse_counts
 from spacy_hmm.ngram.build.completing import complete
+from spacy_hmm.ngram.build.count_files import CountLines, parse_counts
 from spacy_hmm.ngram.build.counting import Tally
-from spacy_hmm.ngram.build.estimation import Settings, estimate
+from spacy_hmm.ngram.build.tables import Settings, estimate
 
 
 def counted(sentences, orders=(1, 2, 3), cutoff=1, marks=(["<S>"], ["</S>"])):
@@ -98,7 +98,7 @@ def test_the_exact_rule_needs_trigrams(from_lines):
 
 def test_huge_counts_stay_whole(from_lines):
     rule = from_lines("<S> a b\t95119665584\n").exact
-    assert rule.look_up(rule.describe(["", "a", "b"])[0]).counts.tolist() == [95119665584] * 2
+    assert rule.look_up(rule.featurize(["", "a", "b"])[0]).counts.tolist() == [95119665584] * 2
 
 
 def test_a_web1t_folder_is_read_without_its_companions(build, tmp_path, sentences, model, capsys):
@@ -144,6 +144,16 @@ def test_counts_from_a_spreadsheet_are_not_taken_for_text(line, from_lines):
     assert from_lines(line, "--format", "text", "--pretokenized").exact.word_count > 1
 
 
+def test_total_is_a_word_like_any_other(from_lines):
+    assert "Total" in from_lines("a\t12\nb\t7\nTotal\t19\n").vocabulary.words()
+
+
+def test_a_blank_file_among_count_files_adds_nothing(build, tmp_path):
+    (tmp_path / "a.tsv").write_text("a\t12\n")
+    (tmp_path / "b.tsv").write_text("\n \t\n")
+    assert build(tmp_path / "out", tmp_path / "a.tsv", tmp_path / "b.tsv").sizes == (3,)
+
+
 def test_counts_that_cannot_give_the_model_are_refused(from_lines):
     with pytest.raises(SpacyHmmError, match="up to 1-grams only"):
         from_lines("a\t1\n", "--order", 3)
@@ -156,16 +166,15 @@ def test_damaged_files_are_refused_or_are_proper(layout, mutate, fuzz_rounds, as
     clean = layout(counted([["a", "b", "."], ["b", "a"]] * 3)).encode()
     chance, refused = random.Random(0), 0
     for _ in range(fuzz_rounds):
-        tally = Tally(lowercase=False)
+        tally = Tally(rows=1000)
         try:
             text = mutate(clean, chance).decode(errors="replace") + "\n"
-            tally.add(parse_counts(text, "counts", 1, lowercase=False))
+            tally.gather([parse_counts(CountLines(text, "counts", 1), lowercase=False)])
         except InputError:
             refused += 1
             continue
-        tally.close()
-        complete(tally, 3, rows=1000)
-        model = estimate(tally, Settings())
+        complete(tally, 3)
+        model = NgramModel(estimate(tally, Settings()))
         assert_proper(model, [["a", "b"]])
         assert math.isfinite(NgramModel.from_sentences([["c"]], base=model).score(["a", "c"]))
     assert 0 < refused < fuzz_rounds

@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 from spacy_hmm import NgramModel, SpacyHmmError
 from spacy_hmm.ngram import vocabulary
 from spacy_hmm.ngram.build.counting import Tally
-from spacy_hmm.ngram.build.estimation import as_sequence, from_sequences
 from spacy_hmm.ngram.build.kneser_ney import FALLBACK_DISCOUNTS
 from spacy_hmm.ngram.sorting import Block
+from spacy_hmm.sequences import as_sequence
 
 
 class Textbook:
@@ -29,12 +29,12 @@ class Textbook:
         del counts["<s>",]
         preceded = Counter(ngram[1:] for ngram in counts)
         self.after = defaultdict(dict)
-        spectra = defaultdict(Counter)
+        counts_of_counts = defaultdict(Counter)
         for ngram, count in counts.items():
             adjusted = count if len(ngram) == order or ngram[0] == "<s>" else preceded[ngram]
             self.after[ngram[:-1]][ngram[-1]] = adjusted
-            spectra[len(ngram)][adjusted] += 1
-        self.discounts = {n: self._discounts(spectrum) for n, spectrum in spectra.items()}
+            counts_of_counts[len(ngram)][adjusted] += 1
+        self.discounts = {n: self._discounts(each) for n, each in counts_of_counts.items()}
 
     @staticmethod
     def _discounts(n):
@@ -78,7 +78,7 @@ def test_probabilities_sum_to_one(order, min_counts, sentences, held_out, assert
 @pytest.mark.parametrize("order", [1, 3, 5])
 def test_one_short_sentence_trains_with_the_fallback_discounts(order, assert_proper):
     model = NgramModel.from_sentences([["cats", "nap"]], order=order)
-    assert model.trie.discounts[:, 1:].tolist() == [list(FALLBACK_DISCOUNTS)] * order
+    assert model.trie.table.discounts[:, 1:].tolist() == [list(FALLBACK_DISCOUNTS)] * order
     assert math.isfinite(model.score(["never", "seen"]))
     assert_proper(model, [["cats", "nap"], ["nap", "zebra"]])
 
@@ -92,7 +92,7 @@ def test_a_sentence_scores_the_same_alone_and_in_a_batch(model, held_out):
 def test_scores_tell_the_matched_order_and_the_unigram_probability():
     model = NgramModel.from_sentences([["a", "b", "c"], ["b", "d"]])
     scores = model.score_sequence(model.word_ids(["", "a", "b", "d", "x", "b", ""]))
-    assert scores.matched.tolist() == [0, 2, 3, 2, 1, 1, 1]
+    assert (scores.rows >= 0).sum(axis=0).tolist() == [1, 2, 3, 2, 1, 1, 1]
     assert scores.unigram_log10[2] == scores.unigram_log10[5] == scores.log10[5] < scores.log10[2]
     assert len(model.score_sequence(model.word_ids([])).log10) == 0
 
@@ -151,7 +151,7 @@ def test_tables_fit_a_size_budget(budget, sentences, held_out, assert_proper, tm
 @pytest.mark.parametrize("order", [1, 3, 5])
 def test_tables_do_not_depend_on_shards_or_memory(order, sentences):
     shards = [as_sequence(sentences[start::11]) for start in range(11)]
-    spilled = from_sequences(shards, order=order, min_counts=2, memory=300_000)
+    spilled = NgramModel.from_sequences(shards, order=order, min_counts=2, memory=300_000)
     whole = NgramModel.from_sentences(sentences, order=order, min_counts=2)
     assert spilled.stored.fingerprint == whole.stored.fingerprint
 
@@ -217,12 +217,12 @@ def test_mistaken_input_is_refused(model):
 
 
 def test_merging_many_runs_of_the_same_ngrams_stays_within_its_memory():
-    tally, words = Tally(lowercase=False), np.arange(10_000, dtype=np.uint32)[:, None]
+    tally, words = Tally(rows=15_000), np.arange(10_000, dtype=np.uint32)[:, None]
     for _ in range(15):
         tally.ngrams[1].add(Block(words, np.ones((len(words), 1), np.int64)))
-    list(tally.merged(tally.ngrams[1][:2], 15_000))  # compiles
+    list(tally.merged(tally.ngrams[1][:2]))  # compiles
     tracemalloc.start()
-    (merged,) = tally.merged(tally.ngrams[1], 15_000)
+    (merged,) = tally.merged(tally.ngrams[1])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (merged.values == 15).all()

@@ -6,19 +6,20 @@ v3:      n-gram, and for each year TAB year,count,volumes
 """
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..kernels.compiled import kernel, subkernel
-from ..ngram.build.counting import MARKS, Shard, sort_words
-from ..ngram.decimals import read_digits
-from ..ngram.fields import NEWLINE, SPACE, TAB, Fields
-from ..ngram.sorting import Block, figures, sort_and_sum
-from ..ngram.trie import MAX_ORDER
-from ..ngram.vocabulary import START_MARK, UNKNOWN
-from ..words import BOUNDARY
+from ...errors import InputError
+from ...fields import NEWLINE, SPACE, TAB, Fields
+from ...kernels.compiled import kernel, subkernel
+from ...words import BOUNDARY
+from ..decimals import read_digits
+from ..sorting import Block, sort_and_sum
+from ..trie import MAX_ORDER
+from ..vocabulary import MARKS, START_MARK, UNKNOWN
+from .counting import COUNT, Shard, sort_words
 
 _STARTS = (START_MARK, "<S>", "_START_")
 _MARKS = {**MARKS, **dict.fromkeys([*_STARTS, "</S>", "_END_"], BOUNDARY), "<UNK>": UNKNOWN}
@@ -35,6 +36,14 @@ _MALFORMED = -1.0
 _FIRST_YEAR = 1000
 # Far above any real count, and far enough below what floats and sums of them hold exactly.
 _MOST_COUNT = 1e14
+
+
+class CountLines(NamedTuple):
+    """Whole lines of a count file."""
+
+    text: str
+    file: str
+    first_line: int
 
 
 def looks_like_counts(lines: list[str]) -> bool:
@@ -91,8 +100,9 @@ def _part_lines(
     return copied
 
 
-def parse_counts(text: str, file: str, first_line: int, *, lowercase: bool) -> Shard:
+def parse_counts(shard: CountLines, *, lowercase: bool) -> Shard:
     """The n-grams of whole lines, by order, with their years summed."""
+    text, file, first_line = shard
 
     def refuse(wrong: NDArray[np.bool_], cause: str) -> None:
         for line in np.flatnonzero(wrong)[:1].tolist():
@@ -113,7 +123,7 @@ def parse_counts(text: str, file: str, first_line: int, *, lowercase: bool) -> S
     refuse(lengths > MAX_ORDER, f"the n-gram has more than {MAX_ORDER} words; {_IF_TEXT}")
 
     words, rows = fields.types()
-    shard_words, ids = sort_words(words, _MARKS, lowercase=lowercase)
+    shard_words, ids = sort_words(words, _MARKS, lowercase)
     is_tagged = np.array([_TAGGED.fullmatch(word) is not None for word in words])
     is_start = np.array([word in _STARTS for word in words])
     is_end = (ids == BOUNDARY) & ~is_start
@@ -125,5 +135,5 @@ def parse_counts(text: str, file: str, first_line: int, *, lowercase: bool) -> S
         # Sentences are counted by their ends, and no n-gram may reach across one.
         left_out |= is_start[types[:, min(1, order - 1) :]].any(axis=1)
         left_out |= is_end[types[:, :-1]].any(axis=1)
-        blocks[order] = sort_and_sum(Block(ids[types], figures(counts[lines])).select(~left_out))
+        blocks[order] = sort_and_sum(Block.of(ids[types], {COUNT: counts[lines]}).select(~left_out))
     return Shard(shard_words, blocks)
