@@ -20,7 +20,7 @@ from models import both_components
 from report import Target, at_most, judged, print_row
 
 from spacy_hmm.corpora.treebanks import read_treebank
-from spacy_hmm.evaluation.scorers import area_under_curve
+from spacy_hmm.pipeline.checker.scorer import area_under_curve
 from spacy_hmm.text import read_lines
 
 OWN_PAIRS = Path(__file__).parent / "data" / "model_labelled.pairs.jsonl"

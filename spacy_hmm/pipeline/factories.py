@@ -56,7 +56,7 @@ def make_hmm_tagger(
 
 @registry.scorers("spacy_hmm.checker_scorer.v1")
 def make_checker_scorer() -> Scorer:
-    from ..evaluation.scorers import score_plausibility
+    from .checker.scorer import score_plausibility
 
     return score_plausibility
 

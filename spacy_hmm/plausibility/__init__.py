@@ -1,1 +1,1 @@
-"""Roles, their preferences and the calibrated score. Arrays in, arrays out."""
+"""The plausibility model: arcs, selectional preferences and the calibrated score. No Docs."""

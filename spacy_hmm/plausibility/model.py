@@ -1,177 +1,131 @@
-"""Judges whether sentences make sense: arrays in, arrays out."""
+"""The plausibility model: whether sentences make sense. Arrays in, arrays out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import storage
-from ..errors import SpacyHmmError
 from ..ngram.model import NgramModel
 from ..ngram.vocabulary import UNKNOWN
 from ..storage import Stored, pack_strings, require
-from ..words import Rows
-from . import spelling
-from .arguments.finder import FLAGS, Links, Role, RoleFinder
-from .evidence import Grounds, LinkEvidence
-from .faults import REASONS, blame
-from .preferences.lexicon import COMMON_WORD, HABITS
-from .preferences.model import RARITY, Findings, Preferences
-from .scorer import (
-    COMMON,
-    LINK_SCALE,
-    LINKS,
-    ORDER,
-    SPELLED,
-    SPELLING,
-    Scales,
-    Weighing,
-    untagged_scales,
-)
-
-__all__ = ["REASONS", "Judge", "Verdicts", "load_bundled"]
+from .arguments.finder import ARC, PENN_TAGS, Records, RoleFinder
+from .evidence import SENTENCE, Tokens, score_sentences
+from .faults import FAULT, blame
+from .preferences.lexicon import ENTRY
+from .preferences.model import Inputs, Preferences
+from .scorer import SentenceScorer, default_scorer, read_scorer
+from .spelling import SpellingModel, usual_trigrams
 
 KIND = "checker"
 
-_NO_LINKS = Links(np.empty((0, FLAGS + 1), np.int32), np.empty(0, np.float32))
-_NO_FINDINGS = Findings(*_NO_LINKS, *_NO_LINKS, _NO_LINKS.sureness)
+_NO_ARCS, _NO_FAULTS = np.empty(0, ARC), np.empty(0, FAULT)
+_NO_INPUTS = Inputs(np.empty((0, 0), np.float32), np.empty((0, 0), np.int32))
 
 
-class Verdicts(NamedTuple):
-    plausibility: NDArray[np.float32]  # [sentence]
-    surprisal: NDArray[np.float32]  # [position] in bits; at a BOUNDARY, that of the sentence's end
-    faults: NDArray[np.int32]  # [fault, column] in order; `faults.py` names the columns
+class PennText(NamedTuple):
+    words: list[str]  # [row] normalised; row 0 is ""
+    sequence: NDArray[np.int32]  # [position] the word's row, or BOUNDARY
+    tags: NDArray[np.uint8] | None  # [position] indices into PENN_TAGS
 
 
-class Hearing(NamedTuple):
+class WordFeatures(NamedTuple):
+    """What the tables say of each word [row]. For untagged text, the last three are zeros."""
+
+    ids: NDArray[np.int32]  # in the n-gram model
+    spellings: NDArray[np.uint8]
+    common: NDArray[np.uint8]  # its number among the commonest words, or 0
+    entries: Records  # in the lexicon
+    word_classes: NDArray[np.uint8]  # for the role finder
+
+
+class Analysis(NamedTuple):
     """All that was found in a batch."""
 
-    scales: Scales
-    weighing: Weighing
-    tags: NDArray[np.uint8]
-    links: Links
-    findings: Findings
+    sentences: Records  # of SENTENCE
+    tokens: Tokens
+    arcs: Records  # of ARC
+    arc_inputs: Inputs
+    scorer: SentenceScorer
+
+    def faults(self, threshold: float) -> Records:
+        """[fault] of FAULT, in order: at least one for each sentence below the threshold."""
+        if min(self.sentences["plausibility"].tolist(), default=1) >= threshold:
+            return _NO_FAULTS  # For a short Doc, calling the kernel costs more than running it.
+        faults = np.empty(len(self.tokens.sequence), FAULT)
+        count = blame(self.sentences, self.tokens, self.arcs, self.scorer, float(threshold), faults)
+        return faults[:count]
 
 
-class Judge:
-    """The checker's tables. Its methods take a flat sequence, the rows from `describe`, and tags.
-
-    Tags are indices into PENN_TAGS, one for each position. Without them, only n-grams are used.
-    """
+class PlausibilityModel:
+    """The checker's tables. Those that hold only n-grams cannot take tags."""
 
     def __init__(self, stored: Stored) -> None:
         require(stored.kind == KIND, f"they are {stored.kind} tables, not a checker's")
         self.stored = stored
         self.ngrams = NgramModel(stored.part("ngrams"))
-        self._speller = spelling.Speller(stored.strings("letter_runs"))
-        self.untagged_scales = Scales(stored.part("untagged_scales"), tagged=False)
+        self._spelling = SpellingModel(stored.strings("letter_runs"))
+        self.untagged_scorer = read_scorer(stored.part("untagged_scales"), tags=1)
         self.knows_roles = "preferences" in stored.parts
         if self.knows_roles:
             self.roles = RoleFinder(stored.part("roles"))
             self.preferences = Preferences(stored.part("preferences"))
-            self.tagged_scales = Scales(stored.part("tagged_scales"), tagged=True)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Judge, (self.stored,)
+            self.tagged_scorer = read_scorer(stored.part("tagged_scales"), tags=len(PENN_TAGS))
 
     @staticmethod
-    def from_ngrams(ngrams: NgramModel) -> "Judge":
-        """A judge of word order and spelling, in any language, with the default calibration."""
-        arrays = {"letter_runs": pack_strings(spelling.usual_letter_runs(ngrams))}
-        parts = {"ngrams": ngrams.stored, "untagged_scales": untagged_scales(ngrams.order).stored}
-        return Judge(Stored(KIND, {}, arrays, parts))
+    def from_ngrams(ngrams: NgramModel) -> "PlausibilityModel":
+        """A model of word order and spelling, in any language, with the default calibration."""
+        arrays = {"letter_runs": pack_strings(usual_trigrams(ngrams))}
+        parts = {"ngrams": ngrams.stored, "untagged_scales": default_scorer(ngrams.order).stored}
+        return PlausibilityModel(Stored(KIND, {}, arrays, parts))
 
-    def with_parts(self, **parts: Stored) -> "Judge":
-        return Judge(replace(self.stored, parts={**self.stored.parts, **parts}))
+    def with_parts(self, **parts: Stored) -> "PlausibilityModel":
+        return PlausibilityModel(replace(self.stored, parts={**self.stored.parts, **parts}))
 
-    def describe(self, words: Sequence[str], *, tagged: bool = True) -> Rows:
-        """What the tables say of each normalised word. Less is needed if no tags will be given."""
+    def with_scorer(self, scorer: SentenceScorer) -> "PlausibilityModel":
+        name = "tagged_scales" if len(scorer.tag_weights) > 1 else "untagged_scales"
+        return self.with_parts(**{name: scorer.stored})
+
+    def featurize(self, words: Sequence[str], *, tagged: bool = True) -> WordFeatures:
+        """The features of normalised words. Fewer are needed if no tags will be given."""
         ids = self.ngrams.word_ids(words)
-        looks, is_known = np.zeros((len(words), 2), np.uint8), ids != UNKNOWN
-        of_roles: Rows = ()
-        if tagged and self.knows_roles:
-            entries, is_listed = self.preferences.lexicon.describe(words)
-            is_known |= is_listed
-            looks[:, COMMON] = entries[:, COMMON_WORD]
-            of_roles = entries, *self.roles.describe(words)
-        looks[:, SPELLED] = self._speller.classify(words, is_known)
-        return ids, looks, *of_roles
-
-    def hear(
-        self, sequence: NDArray[np.int32], rows: Rows, tags: NDArray[np.uint8] | None
-    ) -> Hearing:
-        scores = self.ngrams.trie.score(rows[0].take(sequence))
-        gains = scores.log10 - scores.unigram_log10
-        if tags is None:
-            scales, tags = self.untagged_scales, np.zeros(len(sequence), np.uint8)
-            links, findings = _NO_LINKS, _NO_FINDINGS
-        elif self.knows_roles:
-            scales, links = self.tagged_scales, self.roles.find(sequence, tags, rows[3])
-            findings = self.preferences.examine(sequence, rows[2], tags, links, gains)
+        is_known = ids != UNKNOWN
+        if tagged:
+            entries, is_listed = self.preferences.lexicon.featurize(words)
+            is_known, word_classes = is_known | is_listed, self.roles.featurize(words)
         else:
-            raise SpacyHmmError('These tables hold only n-grams. Use method="ngram" with them.')
-        weighing = scales.weigh(sequence, rows[1], tags, scores.log10, gains, links.table, findings)
-        return Hearing(scales, weighing, tags, links, findings)
+            entries, word_classes = np.zeros(len(words), ENTRY), np.zeros(len(words), np.uint8)
+        common = entries["common_word"].astype(np.uint8)
+        spellings = self._spelling.classify(words, is_known)
+        return WordFeatures(ids, spellings, common, entries, word_classes)
 
-    def check(
-        self,
-        sequence: NDArray[np.int32],
-        rows: Rows,
-        tags: NDArray[np.uint8] | None,
-        threshold: float,
-    ) -> Verdicts:
-        """Score each sentence, and find at least one fault in each that is below the threshold."""
-        scales, weighing, tags, (links, _), findings = self.hear(sequence, rows, tags)
-        found = blame(sequence, rows[1], tags, links, findings.odds, weighing, scales, threshold)
-        return Verdicts(weighing.plausibility, weighing.surprisal, found)
+    def predict(
+        self, sequence: NDArray[np.int32], words: WordFeatures, tags: NDArray[np.uint8] | None
+    ) -> Analysis:
+        """Score each sentence. Tags are indices into PENN_TAGS; without them, n-grams decide."""
+        scores = self.ngrams.trie.score(words.ids.take(sequence))
+        ratios, bins = scores.log10 - scores.unigram_log10, np.zeros(len(sequence), np.uint8)
+        if tags is None:
+            scorer, tags, arcs, inputs = self.untagged_scorer, bins.copy(), _NO_ARCS, _NO_INPUTS
+        else:
+            scorer, arcs = self.tagged_scorer, self.roles.find(sequence, tags, words.word_classes)
+            self.preferences.lexicon.resolve(arcs, sequence, words.entries, tags)
+            inputs = self.preferences.score(arcs, tags, ratios)
+        tokens = Tokens(sequence, tags, scores.log10, ratios, bins, words.spellings, words.common)
+        sentences = np.empty(len(sequence), SENTENCE)
+        count = score_sentences(tokens, arcs, scorer, sentences)
+        return Analysis(sentences[:count], tokens, arcs, inputs, scorer)
 
-    def explain(
-        self, sequence: NDArray[np.int32], rows: Rows, tags: NDArray[np.uint8] | None
-    ) -> list[Grounds]:
-        """The evidence on each sentence."""
-        hearing = self.hear(sequence, rows, tags)
-        weighing = hearing.weighing
-        ends = weighing.ends.tolist()
-        alone = hearing.scales.plausibility(weighing.odds[:, :LINKS]).tolist()
-        sentence_of_link = weighing.ends.searchsorted(hearing.links.dependent)
-        firsts = sentence_of_link.searchsorted(np.arange(len(ends) + 1)).tolist()
-        return [
-            Grounds(
-                start + 1,
-                end,
-                float(weighing.plausibility[sentence]),
-                alone[sentence][ORDER],
-                alone[sentence][SPELLING],
-                tuple(
-                    self._explain_link(hearing, sentence, link)
-                    for link in range(firsts[sentence], firsts[sentence + 1])
-                ),
-            )
-            for sentence, (start, end) in enumerate(zip([0, *ends], ends, strict=False))
-        ]
-
-    def _explain_link(self, hearing: Hearing, sentence: int, link: int) -> LinkEvidence:
-        role, head, dependent, marker, _ = hearing.links.table[link].tolist()
-        found = Role(role), head, dependent, marker, float(hearing.links.sureness[link])
-        findings = hearing.findings
-        slot, noun = findings.pairs[link]
-        if not slot:
-            return LinkEvidence(*found, None, 0, None, ())
-        lexicon = self.preferences.lexicon
-        odds = findings.odds[link] * hearing.weighing.odds[sentence, LINK_SCALE]
-        return LinkEvidence(
-            *found,
-            float(hearing.scales.plausibility(odds)),
-            round(1 / float(findings.clues[link, RARITY])) - 1,
-            lexicon.kinds[lexicon.nouns[noun, :HABITS].argmax()],
-            self.preferences.expected_kinds(slot),
-        )
+    def analyse(self, text: PennText) -> Analysis:
+        """`predict`, for text whose words have no features yet."""
+        words = self.featurize(text.words, tagged=text.tags is not None)
+        return self.predict(text.sequence, words, text.tags)
 
 
 @cache
-def load_bundled() -> Judge:
+def load_bundled() -> PlausibilityModel:
     """The English tables that come with the package."""
-    return Judge(storage.load_bundled(KIND))
+    return PlausibilityModel(storage.load_bundled(KIND))

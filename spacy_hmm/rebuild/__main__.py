@@ -9,13 +9,14 @@ from .inputs import PARTS, Inputs, missing_modules
 
 def _build(part: str, inputs: Inputs) -> storage.Stored:
     # Not at the top, so that `main` can say which modules to install.
+    from ..plausibility.model import load_bundled
     from .arguments.build import build_roles
     from .checker.build import build_checker
     from .tagger.build import build_tagger
 
-    if part == "tagger":
-        return build_tagger(inputs).stored
-    return build_roles(inputs).stored if part == "roles" else build_checker(inputs).stored
+    if part == "roles":  # They ship as a part of the checker.
+        return load_bundled().with_parts(roles=build_roles(inputs).stored).stored
+    return (build_tagger if part == "tagger" else build_checker)(inputs).stored
 
 
 def main() -> None:
@@ -34,8 +35,9 @@ def main() -> None:
     if remedies := [*inputs.missing(parts), *missing_modules()]:
         parser.error("\n".join(remedies))
     for part in parts:
-        print(f"Building {storage.BUNDLED / part}", flush=True)
-        storage.save(_build(part, inputs), storage.BUNDLED / part)
+        print(f"Building the {part}", flush=True)
+        stored = _build(part, inputs)
+        storage.save(stored, storage.BUNDLED / stored.kind)
 
 
 if __name__ == "__main__":

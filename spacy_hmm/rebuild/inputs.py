@@ -14,7 +14,7 @@ CORPUS_NAMES = (
 )
 
 _INSTALLERS = {
-    **dict.fromkeys(("torch", "scipy", "conllu"), 'pip install -e ".[rebuild]"'),
+    **dict.fromkeys(("torch", "scipy", "sklearn", "nltk", "conllu"), 'pip install -e ".[rebuild]"'),
     PRETRAINED: f"python -m spacy download {PRETRAINED}",
 }
 

@@ -19,8 +19,7 @@ class WordVectors:
     def __call__(self, words: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors [word, dimension], or zeros."""
         rows = np.array([self._vectors.find(key=word) for word in words])
-        vectors = self._vectors.data[rows] * (rows >= 0)[:, None]
-        return unit_rows(vectors)
+        return unit_rows(self._vectors.data[rows] * (rows >= 0)[:, None])
 
 
 def unit_rows(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

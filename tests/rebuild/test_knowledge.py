@@ -3,40 +3,47 @@
 import pytest
 
 from spacy_hmm.plausibility.arguments.finder import Role
-from spacy_hmm.rebuild.checker import knowledge
-from spacy_hmm.rebuild.checker.wordnet import VERB, WordNet
 
-DATA = """\
-  1 A licence line.
-00000001 34 v 01 drink 0 000 | take in a liquid
-00000002 34 v 02 tipple 0 drink_up 0 001 @ 00000001 v 0000 | drink a little and often
-00000003 38 v 01 tipple 1 000 | tip over
-"""
-SENSES = """\
-drink%2:34:00:: 00000001 1 5
-tipple%2:34:00:: 00000002 1 2
-tipple%2:38:00:: 00000003 2 0
-"""
+pytest.importorskip("nltk", reason="only the rebuild needs it")
+
+from spacy_hmm.rebuild.checker import knowledge
+from spacy_hmm.rebuild.checker.wordnet import VERB, Reader, WordNet
+
+# A synset goes by its offset in the file, so each line has 100 bytes.
+SYNSETS = [
+    "  1 A licence line.",
+    "00000100 34 v 01 drink 0 000 00 | take in a liquid",
+    "00000200 34 v 01 tipple 0 001 @ 00000100 v 0000 00 | drink a little and often",
+    "00000300 38 v 01 tipple 1 000 00 | tip over",
+]
+FILES = {
+    "data.verb": "".join(f"{line:99}\n" for line in SYNSETS),
+    "index.verb": "drink v 1 0 1 1 00000100\ntipple v 2 1 @ 2 1 00000200 00000300\n",
+    "index.sense": "drink%2:34:00:: 00000100 1 5\n"
+    "tipple%2:34:00:: 00000200 1 2\ntipple%2:38:00:: 00000300 2 0\n",
+    "verb.exc": "drank drink\n",
+}
 
 
 @pytest.fixture
 def verbs(tmp_path):
-    for name, text in (("data.verb", DATA), ("index.sense", SENSES), ("verb.exc", "drank drink\n")):
-        (tmp_path / name).write_text(text)
-    return WordNet(tmp_path, VERB)
+    for part in "noun", "verb", "adj", "adv":
+        for name in f"data.{part}", f"index.{part}", f"{part}.exc", "index.sense":
+            (tmp_path / name).write_bytes(FILES.get(name, "").encode())
+    return WordNet(Reader(tmp_path), VERB)
 
 
-def admits(kinds, name):
-    return kinds[knowledge.KIND_NAMES.index(name)]
+def admits(classes, name):
+    return classes[knowledge.CLASS_NAMES.index(name)]
 
 
-def test_any_covers_every_kind():
-    assert knowledge.kinds_named("ANY").all()
+def test_any_covers_every_class():
+    assert knowledge.classes_named("ANY").all()
 
 
-@pytest.mark.parametrize("name", ["adjectives", "classes", "nouns", "prepositions"])
-def test_every_label_admits_some_kind(name):
-    assert all(kinds.any() for kinds in knowledge.read_labels(f"{name}.txt").values())
+@pytest.mark.parametrize("name", ["adjectives", "is_a", "nouns", "prepositions"])
+def test_every_label_admits_some_class(name):
+    assert all(classes.any() for classes in knowledge.read_labels(f"{name}.txt").values())
 
 
 def test_only_some_verbs_can_have_their_object_as_their_subject():
@@ -47,7 +54,7 @@ def test_only_some_verbs_can_have_their_object_as_their_subject():
 
 
 def test_a_verb_inherits_a_label_by_the_weight_of_its_senses(verbs):
-    (tipple,) = knowledge.spread({"drink": knowledge.kinds_named("FLUID")}, verbs, ["tipple"])
+    (tipple,) = knowledge.spread({"drink": knowledge.classes_named("FLUID")}, verbs, ["tipple"])
     assert admits(tipple, "liquid") == pytest.approx(1)
     assert admits(tipple, "tool") == pytest.approx(0.5 / 3.5)
 

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -15,18 +14,17 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ...errors import SpacyHmmError
-from ...evaluation.scorers import score_plausibility
-from ...plausibility.model import Judge
+from ...plausibility.faults import LABELS
+from ...plausibility.model import PlausibilityModel
 from ...storage import Stored, load_bundled
-from ..batch import Batch, WordCache, reading
+from ..batch import WordCache, reading
 from ..component import Component
 from . import record as checker_record
-from .evidence import SentenceEvidence, gather_evidence
+from .evidence import SentenceEvidence, sentence_evidence
 from .extensions import records, register_extensions
-from .faults import LABELS, zero_product
-from .tags import penn_tags
+from .methods import METHODS
+from .scorer import score_plausibility
 
-METHODS = ("full", "ngram", "exact")
 SPANS_KEY = "implausible"
 
 _HOW_TO_TRAIN = (
@@ -35,7 +33,7 @@ _HOW_TO_TRAIN = (
 )
 
 
-class SemanticChecker(Component[Judge]):
+class SemanticChecker(Component[PlausibilityModel]):
     """Scores how plausible each sentence is, and marks the words at fault. See docs/checker.md."""
 
     kind = "checker"
@@ -98,8 +96,8 @@ class SemanticChecker(Component[Judge]):
         """The reasons that a span of `doc.spans["implausible"]` can have as its label."""
         return LABELS
 
-    def _open(self, stored: Stored) -> Judge:
-        return Judge(stored)
+    def _open(self, stored: Stored) -> PlausibilityModel:
+        return PlausibilityModel(stored)
 
     def _require_bundled(self) -> None:
         if self.vocab.lang != "en":
@@ -109,43 +107,19 @@ class SemanticChecker(Component[Judge]):
                 'English, its method is "ngram" or "exact".'
             )
 
-    def _make_cache(self, tables: Judge) -> WordCache:
-        untagged = partial(tables.describe, tagged=False)
-        common = self._common_words()
-        if self.method == "ngram":
-            return WordCache(untagged, (), common)
-        if self.method == "exact":
-            rule = tables.ngrams.exact
-            return WordCache(lambda words: (*untagged(words), *rule.describe(words)))
-        if not tables.knows_roles:
-            raise SpacyHmmError(
-                f'The tables of {self.name} hold only n-grams, and its method is "full". Set the '
-                'method to "ngram", or train it again in English with the method "full".'
-            )
-        return WordCache(tables.describe, [TAG], common)
-
-    def _common_words(self) -> list[str]:
-        """The bundled tagger's list has letter case, which the checker's own tables lack."""
-        if self.vocab.lang != "en":
-            return []
-        return load_bundled("tagger").strings("common_words")
-
-    def _pack(self, batch: Batch, docs: Sequence[Doc]) -> list[bytes]:
-        judge, sequence = self.tables, batch.sequence
-        if self._method == "exact":
-            surprisal = judge.check(sequence, batch.features[:-1], None, 0.0).surprisal
-            trigrams = judge.ngrams.exact.look_up(batch.features[-1][sequence])
-            plausibility, faults = zero_product(sequence, trigrams)
-            faults = faults if self._threshold > 0 else faults[:0]
-            return checker_record.pack(batch, plausibility, surprisal, faults)
-        tags = penn_tags(batch, docs[0].vocab.strings) if self._method == "full" else None
-        found = judge.check(sequence, batch.features, tags, self._threshold)
-        return checker_record.pack(batch, found.plausibility, found.surprisal, found.faults)
+    def _make_cache(self, tables: PlausibilityModel) -> WordCache[Any]:
+        method = METHODS[self.method](tables)
+        # The bundled tagger's list has letter case, which the checker's own tables lack.
+        common = load_bundled("tagger").strings("common_words") if self.vocab.lang == "en" else []
+        return WordCache(method.featurize, [TAG] if method.needs_tags else [], common)
 
     def predict(self, docs: Sequence[Doc]) -> list[bytes]:
         """One packed record for each of these Docs, which share a Vocab and are not changed."""
+        if not docs:
+            return []
         with reading:
-            return self._pack(self.cache.read(docs), docs) if docs else []
+            batch, method = self.cache.read(docs), METHODS[self._method](self.tables)
+            return checker_record.pack(batch, method.check(batch, docs, self._threshold))
 
     def set_annotations(self, docs: Sequence[Doc], packed: Sequence[bytes]) -> None:
         for doc, record in zip(docs, packed, strict=True):
@@ -165,9 +139,9 @@ class SemanticChecker(Component[Judge]):
                 f"explain takes a Doc, not a {type(doc).__name__}. Pass nlp(text) or span.as_doc()."
             )
         with reading:
-            batch = self.cache.read([doc])
-            record = checker_record.unpack(*self._pack(batch, [doc]))
-            return gather_evidence(doc, batch, record, self.tables, self.method)
+            sentences = sentence_evidence(doc, checker_record.unpack(*self.predict([doc])))
+            method = METHODS[self._method](self.tables)
+            return list(method.explain(self.cache.read([doc]), doc, sentences))
 
     def initialize(
         self,
@@ -184,7 +158,7 @@ class SemanticChecker(Component[Judge]):
         """Train on what is given here, and never on `get_examples`. With nothing, keep the tables.
 
         corpus: plain text, as a path, a corpus reader, or strings, Docs or Examples.
-        base: the tables to go on from: "bundled" (none outside English), a path, or None.
+        base: the tables to fine-tune: "bundled" (none outside English), a path, or None.
         ngrams: an ARPA file, a folder from `build-ngrams` or an NgramModel, to use as it is.
         labelled: labelled sentences or pairs that refit the calibration: a path or a reader.
         """
@@ -196,20 +170,21 @@ class SemanticChecker(Component[Judge]):
         from .training import Trainer  # Checking needs none of its imports.
 
         method = self._method_to_train()
-        trainer = Trainer(
-            nlp or blank(self.vocab.lang, vocab=self.vocab), self.name, method, encoding
-        )
+        pipeline = nlp or blank(self.vocab.lang, vocab=self.vocab)
+        trainer = Trainer(pipeline, self.name, METHODS[method], encoding)
         start = None if base is None else self.load_tables(base)
-        judge = trainer.learn(corpus, start, ngrams, order) if has_text else start or self.tables
+        model = trainer.learn(corpus, start, ngrams, order) if has_text else start or self.tables
+        if has_text:
+            METHODS[method](model)  # refuses tables that cannot serve it
         if labelled is not None:
-            judge = trainer.recalibrate(judge, labelled)
+            model = trainer.recalibrate(model, labelled)
         with reading:
-            self.tables, self.method = judge, method
+            self.tables, self.method = model, method
         if nlp is not None and self.name in nlp.component_names:
             nlp.get_pipe_config(self.name)["method"] = method
 
     def _method_to_train(self) -> str:
-        if self.method != "full" or self.vocab.lang == "en":
+        if not METHODS[self.method].needs_tags or self.vocab.lang == "en":
             return self.method
         warnings.warn(
             f'The method "full" knows only English, so {self.name} gets the method "ngram" for '

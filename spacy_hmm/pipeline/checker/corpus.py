@@ -55,10 +55,8 @@ def _text_or_doc(item: object) -> str | Doc:
 def words_of(docs: list[Doc]) -> tuple[Words, NDArray[np.int64]]:
     """The Docs as one sequence, and the position of the BOUNDARY before each and after the last."""
     batch = read_words(docs)
-    return (
-        batch.features.words[: batch.sequence.max() + 1].tolist(),
-        batch.sequence,
-    ), batch.doc_positions
+    words = batch.features.words[: batch.sequence.max() + 1].tolist()
+    return (words, batch.sequence), batch.doc_positions
 
 
 def read_corpus(
@@ -81,7 +79,7 @@ def _tag_with_tables(model: TagModel) -> Tagger:
     if not any(label.tag for label in model.labels):
         raise no_tags()
     numbers = np.array([tag_number(label.tag) for label in model.labels], np.uint8)
-    return lambda words, sequence: numbers.take(model.decode(sequence, model.describe(words)))
+    return lambda words, sequence: numbers.take(model.decode(sequence, model.featurize(words)))
 
 
 def _tag_with_pipes(nlp: Language, pipes: list[Any]) -> Tagger:

@@ -1,20 +1,19 @@
 """What `SemanticChecker.explain` returns. Indices, starts and ends count the Doc's tokens."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from spacy.tokens import Doc
 
 from ...ngram.exact import Trigram
 from ...plausibility.arguments.finder import Role
-from ...plausibility.evidence import LinkEvidence
-from ...plausibility.model import Judge
-from ..batch import Batch
-from .faults import LABELS, fault_message
+from ...plausibility.faults import LABELS, fault_message
+from ...plausibility.model import Analysis, PlausibilityModel
+from ...plausibility.preferences.features import RARITY
+from ...plausibility.scorer import calibrated
 from .record import Record
-from .tags import penn_tags
 
 _ROLE_NAMES = {
     Role.SUBJECT: "subject",
@@ -46,10 +45,10 @@ class RoleEvidence:
     dependent_text: str
     marker_text: str | None  # the preposition, particle or linking verb
     sureness: float  # the probability that the noun has this role
-    plausibility: float | None  # the sentence's, for this role alone; None if it is not judged
-    count: int  # how often the corpus has the pair, up to 255
-    kind: str | None  # the noun's commonest kind, such as "food"
-    expected_kinds: tuple[str, ...]  # the kinds that usually fill the role, commonest first
+    plausibility: float | None = None  # the sentence's, for this role alone, if it is judged
+    count: int = 0  # how often the corpus has the pair, up to 255
+    kind: str | None = None  # the noun's commonest semantic class, such as "food"
+    expected_kinds: tuple[str, ...] = ()  # the classes that usually fill the role, commonest first
 
 
 @dataclass(frozen=True)
@@ -71,71 +70,44 @@ class SentenceEvidence:
     is_plausible: bool
     words: tuple[WordEvidence, ...]
     faults: tuple[Fault, ...]
-    order: float | None  # the plausibility on the ground of word order alone
-    spelling: float | None  # the same, on the ground of unknown words
-    roles: tuple[RoleEvidence, ...]
-    trigrams: tuple[Trigram, ...]
-    count_cutoff: int | None  # trigrams seen less often may be missing from the tables
+    order: float | None = None  # the plausibility on the ground of word order alone
+    spelling: float | None = None  # the same, on the ground of unknown words
+    roles: tuple[RoleEvidence, ...] = ()
+    trigrams: tuple[Trigram, ...] = ()
+    count_cutoff: int | None = None  # trigrams seen less often may be missing from the tables
 
 
-def _role(doc: Doc, tokens: Sequence[int], link: LinkEvidence) -> RoleEvidence:
-    head, dependent = tokens[link.head], tokens[link.dependent]
-    return RoleEvidence(
-        _ROLE_NAMES[link.role],
-        head,
-        dependent,
-        doc[head].text,
-        doc[dependent].text,
-        doc[tokens[link.marker]].text if link.marker >= 0 else None,
-        link.sureness,
-        link.plausibility,
-        link.count,
-        link.kind,
-        link.expected_kinds,
-    )
+def role_evidence(
+    model: PlausibilityModel, analysis: Analysis, scores: np.void, doc: Doc, tokens: Sequence[int]
+) -> Iterator[RoleEvidence]:
+    """The arcs of the sentence with these scores. `tokens` [position] are indices into the Doc."""
+    for index in range(scores["first_arc"], scores["end_arc"]):
+        arc = analysis.arcs[index]
+        head, noun = doc[tokens[arc["head"]]], doc[tokens[arc["dependent"]]]
+        marker = doc[tokens[arc["marker"]]].text if arc["marker"] >= 0 else None
+        name, sureness = _ROLE_NAMES[arc["role"]], float(arc["confidence"])
+        role = RoleEvidence(name, head.i, noun.i, head.text, noun.text, marker, sureness)
+        if arc["slot"]:
+            odds = arc["odds"] * scores["arc_scale"]
+            role = replace(
+                role,
+                plausibility=float(calibrated(odds, analysis.scorer.parameters)),
+                count=round(1 / float(analysis.arc_inputs.features[index, RARITY])) - 1,
+                kind=model.preferences.noun_class(arc["noun"]),
+                expected_kinds=model.preferences.expected_classes(arc["slot"]),
+            )
+        yield role
 
 
-def _faults_by_sentence(doc: Doc, record: Record) -> list[list[Fault]]:
-    starts = record.sentences["start"].tolist()
+def sentence_evidence(doc: Doc, record: Record) -> Iterator[SentenceEvidence]:
+    """What every method has to say of each sentence: what the record holds."""
+    surprisal, starts = record.tokens["surprisal"].tolist(), record.sentences["start"].tolist()
     faults: list[list[Fault]] = [[] for _ in starts]
     for start, end, reason, head in record.faults.tolist():
         message = fault_message(reason, doc[start:end].text, doc[head].text if head >= 0 else None)
         faults[bisect_right(starts, start) - 1].append(Fault(start, end, LABELS[reason], message))
-    return faults
-
-
-def gather_evidence(
-    doc: Doc, batch: Batch, record: Record, judge: Judge, method: str
-) -> list[SentenceEvidence]:
-    """The evidence on each sentence of the record, for a batch of this one Doc."""
-    tokens, surprisal = batch.tokens.tolist(), record.tokens["surprisal"].tolist()
-    rule = judge.ngrams.exact if method == "exact" else None
-    tags = penn_tags(batch, doc.vocab.strings) if method == "full" else None
-    judged = [] if rule else judge.explain(batch.sequence, batch.features, tags)
-    grounds_at = {tokens[grounds.start]: grounds for grounds in judged}
-    evidence = []
-    for (start, end, plausibility, _), faults in zip(
-        record.sentences.tolist(), _faults_by_sentence(doc, record), strict=True
-    ):
-        span, grounds = doc[start:end], grounds_at.get(start)
-        words = [
-            WordEvidence(t.i, t.text, surprisal[t.i]) for t in span if not np.isnan(surprisal[t.i])
-        ]
-        roles = [_role(doc, tokens, link) for link in grounds.links] if grounds else []
-        evidence.append(
-            SentenceEvidence(
-                start,
-                end,
-                span.text,
-                plausibility,
-                is_plausible=not faults,
-                words=tuple(words),
-                faults=tuple(faults),
-                order=grounds.order if grounds else None,
-                spelling=grounds.spelling if grounds else None,
-                roles=tuple(sorted(roles, key=lambda role: (role.dependent, role.head))),
-                trigrams=tuple(rule.explain([word.text for word in words])) if rule else (),
-                count_cutoff=rule.count_cutoff if rule else None,
-            )
-        )
-    return evidence
+    for (start, end, score, _), found in zip(record.sentences.tolist(), faults, strict=True):
+        span = doc[start:end]
+        words = (WordEvidence(token.i, token.text, surprisal[token.i]) for token in span)
+        scored = tuple(word for word in words if not np.isnan(word.surprisal))
+        yield SentenceEvidence(start, end, span.text, score, not found, scored, tuple(found))

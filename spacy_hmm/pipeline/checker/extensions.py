@@ -11,8 +11,8 @@ from spacy.attrs import LENGTH, ORTH, SPACY
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span, Token
 
+from ...plausibility.faults import LABELS, fault_message
 from ..records import Records, add_extension
-from .faults import LABELS, fault_message
 from .record import Record, unpack
 
 

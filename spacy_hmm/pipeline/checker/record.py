@@ -5,120 +5,124 @@ by a row for each token, each sentence and each fault. The token rows let a read
 record still belongs to the Doc, and give character offsets that outlive retokenising.
 """
 
+import math
 import struct
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...kernels.compiled import kernel
+from ...kernels.compiled import kernel, subkernel
+from ...plausibility.arguments.finder import Records
 from ...words import LOWER_WORD, SPACY_COLUMN
 from ..batch import Batch
 
 _VERSION = 1
-_HEADER = 4
-_COUNTS = struct.Struct(f"{_HEADER}I")
+_COUNTS = struct.Struct("4I")
 # `extent` is twice the token's length, plus 1 if a space follows. Whitespace has no surprisal.
 _TOKEN = np.dtype([("orth", "u4"), ("extent", "i4"), ("surprisal", "f4")])
 # Starts, ends and heads are token indices. `closing` is the surprisal of the sentence's end.
 _SENTENCE = np.dtype([("start", "i4"), ("end", "i4"), ("plausibility", "f4"), ("closing", "f4")])
 _FAULT = np.dtype([("start", "i4"), ("end", "i4"), ("reason", "i4"), ("head", "i4")])
-_NOT_A_NUMBER = 0x7FC00000
+_HEADER_BYTES, _TOKEN_BYTES = _COUNTS.size, _TOKEN.itemsize
+_SENTENCE_BYTES, _FAULT_BYTES = _SENTENCE.itemsize, _FAULT.itemsize
+_BITS_PER_LOG10 = np.float32(-math.log2(10))
+
+Bytes = NDArray[np.uint8]
 
 
 class Record(NamedTuple):
-    tokens: NDArray[np.void]
-    sentences: NDArray[np.void]
-    faults: NDArray[np.void]
+    tokens: Records
+    sentences: Records
+    faults: Records
+
+
+class Verdicts(NamedTuple):
+    """What a method makes of a batch."""
+
+    sentences: Records  # of `plausibility.evidence.SENTENCE`
+    log10: NDArray[np.float32]  # [position]; at a BOUNDARY, that of the sentence's end
+    faults: Records  # of `plausibility.faults.FAULT`, in order
+
+
+class _Docs(NamedTuple):
+    """The fields of a Batch that say where its tokens and Docs are."""
+
+    tokens: NDArray[np.int32]
+    doc_positions: NDArray[np.int64]
+    doc_starts: NDArray[np.int64]
+    columns: NDArray[np.uint64]
+    token_rows: NDArray[np.int32]
+    kinds: NDArray[np.uint8]
+    lengths: NDArray[np.int32]
+
+
+@subkernel
+def _write_tokens(docs: _Docs, doc: int, log10: NDArray[np.float32], rows: Records) -> None:
+    first = docs.doc_starts[doc]
+    for index in range(len(rows)):
+        row, columns = rows[index], docs.columns[first + index]
+        row["orth"], row["surprisal"] = columns[0], np.nan
+        length = docs.lengths[docs.token_rows[first + index]]
+        row["extent"] = 2 * length + (columns[SPACY_COLUMN] > 0)
+    for at in range(docs.doc_positions[doc], docs.doc_positions[doc + 1]):
+        if docs.tokens[at] >= 0:
+            rows[docs.tokens[at] - first]["surprisal"] = log10[at] * _BITS_PER_LOG10
+
+
+@subkernel
+def _write_span(row: Any, source: Any, tokens: NDArray[np.int32], first: int) -> None:
+    """Turn a stretch of positions into one of a Doc's tokens."""
+    row["start"] = tokens[source["start"]] - first
+    row["end"] = tokens[source["end"] - 1] + 1 - first
 
 
 @kernel
 def _pack(
-    sequence: NDArray[np.int32],
-    tokens: NDArray[np.int32],
-    kinds: NDArray[np.uint8],
-    lengths: NDArray[np.int32],
-    token_rows: NDArray[np.int32],
-    columns: NDArray[np.uint64],
-    doc_positions: NDArray[np.int64],
-    doc_starts: NDArray[np.int64],
-    plausibility: NDArray[np.int32],
-    surprisal: NDArray[np.int32],
-    faults: NDArray[np.int32],
-    has_word: NDArray[np.bool_],
-    fields: NDArray[np.int32],
-    ends: NDArray[np.int64],
+    docs: _Docs, verdicts: Verdicts, has_word: Bytes, packed: Bytes, ends: NDArray[np.int64]
 ) -> None:
-    """Write the records one after another, and each one's end in bytes. Floats come as bits."""
-    at = sentence = fault = 0
+    """Write the records one after another, and each one's end. has_word: [sentence] scratch."""
+    (sentences, log10, faults), tokens = verdicts, docs.tokens
+    at = number = fault = 0
     for doc in range(len(ends)):
-        header, first = at, doc_starts[doc]
-        at += _HEADER
-        for token in range(first, doc_starts[doc + 1]):
-            fields[at] = columns[token, 0]
-            fields[at + 1] = 2 * lengths[token_rows[token]] + (columns[token, SPACY_COLUMN] > 0)
-            fields[at + 2] = _NOT_A_NUMBER
-            at += 3
-        first_sentence, start = at, doc_positions[doc] + 1
-        for position in range(start, doc_positions[doc + 1] + 1):
-            if tokens[position] >= 0:
-                fields[header + _HEADER + 3 * (tokens[position] - first) + 2] = surprisal[position]
-                has_word[sentence] |= kinds[sequence[position]] >= LOWER_WORD
-                continue
-            if has_word[sentence]:
-                fields[at] = tokens[start] - first
-                fields[at + 1] = tokens[position - 1] + 1 - first
-                fields[at + 2] = plausibility[sentence]
-                fields[at + 3] = surprisal[position]
-                at += 4
-            sentence, start = sentence + 1, position + 1
-        first_fault = at
-        while fault < len(faults) and faults[fault, 0] < sentence:
-            fields[at] = tokens[faults[fault, 1]] - first
-            fields[at + 1] = tokens[faults[fault, 2] - 1] + 1 - first
-            fields[at + 2] = faults[fault, 3]
-            fields[at + 3] = tokens[faults[fault, 4]] - first if faults[fault, 4] >= 0 else -1
-            at += 4 * has_word[faults[fault, 0]]
-            fault += 1
-        fields[header] = _VERSION
-        fields[header + 1] = doc_starts[doc + 1] - first
-        fields[header + 2] = (first_fault - first_sentence) // 4
-        fields[header + 3] = (at - first_fault) // 4
-        ends[doc] = 4 * at
+        first, length = docs.doc_starts[doc], docs.doc_starts[doc + 1] - docs.doc_starts[doc]
+        header, at = packed[at : at + _HEADER_BYTES].view(np.uint32), at + _HEADER_BYTES
+        _write_tokens(docs, doc, log10, packed[at : at + length * _TOKEN_BYTES].view(_TOKEN))
+        at, kept, blamed = at + length * _TOKEN_BYTES, 0, 0
+        while number < len(sentences) and sentences[number]["end"] <= docs.doc_positions[doc + 1]:
+            sentence = sentences[number]
+            for position in range(sentence["start"], sentence["end"]):
+                has_word[number] |= docs.kinds[docs.token_rows[tokens[position]]] >= LOWER_WORD
+            if has_word[number]:
+                row = packed[at : at + _SENTENCE_BYTES].view(_SENTENCE)[0]
+                _write_span(row, sentence, tokens, first)
+                row["plausibility"] = sentence["plausibility"]
+                row["closing"] = log10[sentence["end"]] * _BITS_PER_LOG10
+                at, kept = at + _SENTENCE_BYTES, kept + 1
+            number += 1
+        while fault < len(faults) and faults[fault]["sentence"] < number:
+            found, fault = faults[fault], fault + 1
+            if has_word[found["sentence"]]:
+                blame = packed[at : at + _FAULT_BYTES].view(_FAULT)[0]
+                _write_span(blame, found, tokens, first)
+                blame["reason"] = found["reason"]
+                blame["head"] = tokens[found["head"]] - first if found["head"] >= 0 else -1
+                at, blamed = at + _FAULT_BYTES, blamed + 1
+        header[0], header[1], header[2], header[3] = _VERSION, length, kept, blamed
+        ends[doc] = at
 
 
-def pack(
-    batch: Batch,
-    plausibility: NDArray[np.float32],
-    surprisal: NDArray[np.float32],
-    faults: NDArray[np.int32],
-) -> list[bytes]:
-    """One record for each Doc of the batch. A sentence of marks alone is left out.
-
-    plausibility: [sentence]. surprisal: [position] bits.
-    faults: [fault, 5] sentence, start, end, reason and head, as positions, in order.
-    """
-    docs = len(batch.doc_starts) - 1
-    size = _HEADER * docs + 3 * len(batch.columns) + 4 * (len(plausibility) + len(faults))
-    fields, ends = np.empty(size, np.int32), np.empty(docs, np.int64)
-    _pack(
-        batch.sequence,
-        batch.tokens,
-        batch.kinds,
-        batch.lengths,
-        batch.token_rows,
-        batch.columns,
-        batch.doc_positions,
-        np.array(batch.doc_starts, np.int64),
-        plausibility.view(np.int32),
-        surprisal.view(np.int32),
-        faults,
-        np.zeros(len(plausibility), np.bool_),
-        fields,
-        ends,
-    )
+def pack(batch: Batch[Any], verdicts: Verdicts) -> list[bytes]:
+    """One record for each Doc of the batch. A sentence of marks alone is left out."""
+    starts, sentences = np.array(batch.doc_starts, np.int64), len(verdicts.sentences)
+    words = batch.columns, batch.token_rows, batch.kinds, batch.lengths
+    docs = _Docs(batch.tokens, batch.doc_positions, starts, *words)
+    size = _HEADER_BYTES * len(starts) + _TOKEN_BYTES * len(batch.columns)
+    size += _SENTENCE_BYTES * sentences + _FAULT_BYTES * len(verdicts.faults)
+    fields, ends = np.empty(size, np.uint8), np.empty(len(starts) - 1, np.int64)
+    _pack(docs, verdicts, np.zeros(sentences, np.uint8), fields, ends)
     packed = fields.tobytes()
     return [packed[start:end] for start, end in pairwise([0, *ends.tolist()])]
 

@@ -1,6 +1,7 @@
 """A Doc's tags as the role finder numbers them, or an error that says which tagger to add."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,6 @@ from ...kernels.compiled import kernel
 from ...kernels.hashing import KeyIndex, find
 from ...plausibility.arguments.finder import PENN_TAGS
 from ..batch import FIRST_EXTRA_COLUMN, Batch
-
-_TAG_COLUMN = FIRST_EXTRA_COLUMN
 
 # Other treebanks' and taggers' spellings of Penn tags.
 _SPELLINGS = {
@@ -61,19 +60,19 @@ def _number_tags(
     untagged = 0
     for position in range(len(tokens)):
         if tokens[position] >= 0:
-            row = find(keys, slots, columns[tokens[position], _TAG_COLUMN])
+            row = find(keys, slots, columns[tokens[position], FIRST_EXTRA_COLUMN])
             tags[position] = _NUMBER_OF_ROW[row]
             untagged += tags[position] == 0
     return untagged
 
 
-def penn_tags(batch: Batch, strings: StringStore) -> NDArray[np.uint8]:
+def penn_tags(batch: Batch[Any], strings: StringStore) -> NDArray[np.uint8]:
     """[position] indices into PENN_TAGS. A Doc may lack the tags of up to half its tokens."""
     tags = np.zeros(len(batch.tokens), np.uint8)
     if _number_tags(batch.tokens, batch.columns, _INDEX.keys, _INDEX.slots, tags):
         is_word = batch.tokens >= 0
         untagged = is_word & (tags == 0)
-        tag_number(strings[int(batch.columns[batch.tokens[untagged], _TAG_COLUMN].max())])
+        tag_number(strings[int(batch.columns[batch.tokens[untagged], FIRST_EXTRA_COLUMN].max())])
         for start, end in pairwise(batch.doc_positions):
             if 2 * untagged[start:end].sum() > is_word[start:end].sum():
                 raise no_tags()

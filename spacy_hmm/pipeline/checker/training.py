@@ -1,6 +1,7 @@
 """Training the checker's tables. Nothing here changes the component."""
 
 import os
+import pickle
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,45 +17,33 @@ from spacy.language import Language
 from spacy.training import Example
 from tqdm import tqdm
 
-from ... import storage
 from ...corpora.judgements import read_judgements
 from ...corpora.raw_text import Words
 from ...corpora.readers import judged_examples
 from ...errors import SpacyHmmError
-from ...evaluation.scorers import LABEL
 from ...ngram.build.estimation import from_sequences
 from ...ngram.model import NgramModel
-from ...plausibility import training
-from ...plausibility.model import Judge
-from ...plausibility.training import PennText
-from ...words import BOUNDARY
+from ...plausibility.calibration import calibrate_ngrams, fit_to_labels
+from ...plausibility.model import PennText, PlausibilityModel
+from ...plausibility.training import learn_preferences
 from .corpus import Tagger, items_of, read_corpus, tagger_before, words_of
+from .methods import Method
+from .scorer import LABEL
 
 
-class _Spill:
-    """Shards kept on disk for a second pass, so that the corpus is read and tokenised once."""
+def _spill(shards: Iterable[Words], file: IO[bytes]) -> Iterator[Words]:
+    """Keep shards for a second pass, so that the corpus is read and tokenised once."""
+    for words, sequence in shards:
+        if len(sequence) > 1:
+            pickle.dump((words, sequence), file)
+            yield words, sequence
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._count = 0
 
-    def keep(self, shards: Iterable[Words]) -> Iterator[Words]:
-        for words, sequence in shards:
-            if len(sequence) > 1:
-                stored = storage.Stored(
-                    "text", {}, {"words": storage.pack_strings(words), "sequence": sequence}
-                )
-                storage.save(stored, self._folder / str(self._count))
-                self._count += 1
-                yield words, sequence
-
-    def __iter__(self) -> Iterator[Words]:
-        for number in range(self._count):
-            stored = storage.load(self._folder / str(number), "text")
-            yield stored.strings("words"), stored.array("sequence", np.int32).copy()
-
-    def __len__(self) -> int:
-        return self._count
+def _spilled(file: IO[bytes]) -> Iterator[Words]:
+    size = file.tell()
+    file.seek(0)
+    while file.tell() < size:
+        yield pickle.load(file)
 
 
 def _open_ngrams(source: Any, encoding: str | None) -> NgramModel:
@@ -85,66 +74,65 @@ class Trainer:
 
     nlp: Language
     name: str
-    method: str
+    method: type[Method]
     encoding: str | None
 
     @cached_property
     def _tagger(self) -> Tagger | None:
-        return tagger_before(self.nlp, self.name) if self.method == "full" else None
+        return tagger_before(self.nlp, self.name) if self.method.needs_tags else None
 
     def _tagged(self, words: list[str], sequence: NDArray[np.int32]) -> PennText:
         return PennText(words, sequence, self._tagger(words, sequence) if self._tagger else None)
 
-    def learn(self, corpus: Any, base: Judge | None, ngrams: Any, order: int | None) -> Judge:
+    def learn(
+        self, corpus: Any, base: PlausibilityModel | None, ngrams: Any, order: int | None
+    ) -> PlausibilityModel:
         """Add the corpus to the base. Given `ngrams` take the place of the n-grams of both."""
         if ngrams is not None and order is not None:
             raise SpacyHmmError("The checker's `ngrams` have their own order. Leave `order` out.")
         if corpus is not None:
             _ = self._tagger  # An unsuitable tagger is refused before the long work.
-        model = None if ngrams is None else _open_ngrams(ngrams, self.encoding)
-        with tempfile.TemporaryDirectory(prefix="spacy-hmm-", ignore_cleanup_errors=True) as folder:
-            shards = _Spill(Path(folder))
+        counted = None if ngrams is None else _open_ngrams(ngrams, self.encoding)
+        with tempfile.TemporaryFile(prefix="spacy-hmm-") as spill:
             if corpus is not None:
-                model = self._count(corpus, shards, base, model, order)
-            assert model is not None
-            if self.method == "full":
-                shown = tqdm(shards, "Learning roles", unit="shard", delay=2, disable=None)
-                return training.learn(base, model, (self._tagged(*shard) for shard in shown))
-            if self.method == "exact":
-                _ = model.exact  # refuses a model without counts
+                counted = self._count(corpus, spill, base, counted, order)
+            assert counted is not None
+            if self.method.needs_tags:
+                shown = tqdm(_spilled(spill), "Learning roles", unit="shard", delay=2, disable=None)
+                return learn_preferences(base, counted, (self._tagged(*shard) for shard in shown))
             if base is not None and ngrams is None:
                 # The base's calibration rests on far more text than a sample of the corpus.
-                return base.with_parts(ngrams=model.stored)
-            for words, sequence in shards:
-                return training.learn_order(model, PennText(words, sequence, None))
-            return Judge.from_ngrams(model)
+                return base.with_parts(ngrams=counted.stored)
+            for words, sequence in _spilled(spill):
+                return calibrate_ngrams(counted, PennText(words, sequence, None))
+            return PlausibilityModel.from_ngrams(counted)
 
     def _count(
         self,
         corpus: Any,
-        spill: _Spill,
-        base: Judge | None,
-        model: NgramModel | None,
+        spill: IO[bytes],
+        base: PlausibilityModel | None,
+        given: NgramModel | None,
         order: int | None,
     ) -> NgramModel:
-        """Read the corpus into the spill, and count its n-grams unless there is a model."""
+        """Read the corpus into the spill, and count its n-grams unless a model is given."""
         with tqdm(desc="Reading text", unit="B", unit_scale=True, delay=2, disable=None) as shown:
-            shards = spill.keep(read_corpus(corpus, self.nlp, self.encoding, shown.update))
+            shards = _spill(read_corpus(corpus, self.nlp, self.encoding, shown.update), spill)
             first = next(shards, None)
             if first is None:
                 raise SpacyHmmError(
                     "The checker's corpus has no words. Check that it is not empty."
                 )
-            if model is not None:
+            if given is not None:
                 deque(shards, maxlen=0)
-                return model
+                return given
             if base is None:
                 return from_sequences(chain([first], shards), order=order, lowercase=True)
             return from_sequences(chain([first], shards), order=order, base=base.ngrams)
 
-    def recalibrate(self, judge: Judge, labelled: Any) -> Judge:
+    def recalibrate(self, model: PlausibilityModel, labelled: Any) -> PlausibilityModel:
         """A text that is labelled implausible counts by its worst sentence, as it is scored."""
-        if self.method == "exact":
+        if not self.method.is_calibrated:
             raise SpacyHmmError(
                 'The method "exact" has no calibration to refit. Leave `labelled` out, or use the '
                 'method "full" or "ngram".'
@@ -157,16 +145,17 @@ class Trainer:
             raise SpacyHmmError(
                 "The checker's `labelled` has no sentences. Check that it is not empty."
             )
-        (words, sequence), doc_positions = words_of([example.predicted for example in examples])
-        text = self._tagged(words, sequence)
-        is_boundary = sequence == BOUNDARY
-        docs = doc_positions.searchsorted(np.flatnonzero(is_boundary)[1:]) - 1
-        worst_first = np.lexsort((-training.log_odds(judge, text), docs))
+        text, doc_positions = words_of([example.predicted for example in examples])
+        analysis = model.analyse(self._tagged(*text))
+        evidence = np.log(analysis.sentences["odds"])
+        docs = doc_positions.searchsorted(analysis.sentences["end"]) - 1
+        worst_first = np.lexsort((-evidence, docs))
         kept = labels[docs]
         kept[worst_first[np.unique(docs, return_index=True)[1]]] = True
-        # Each sentence goes with the BOUNDARY before it, and the last BOUNDARY stays.
-        positions = np.append(kept, True)[np.cumsum(is_boundary) - 1]
-        tags = None if text.tags is None else text.tags[positions]
-        return training.recalibrate(
-            judge, PennText(words, sequence[positions], tags), labels[docs[kept]]
-        )
+        labels = labels[docs[kept]]
+        if labels.all() or not labels.any():
+            raise SpacyHmmError(
+                f"Calibration needs both plausible and implausible sentences, and {labels.sum()} "
+                f"of these {len(labels)} are labelled plausible. Add some of the other kind."
+            )
+        return model.with_scorer(fit_to_labels(analysis.scorer, evidence[kept], labels))

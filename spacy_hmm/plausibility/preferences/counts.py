@@ -1,118 +1,104 @@
-"""How often each noun has filled each slot. New text adds to these counts."""
+"""Co-occurrence counts: how often each noun has filled each slot. New text adds to them."""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ...kernels.compiled import kernel
 from ...storage import Stored, require
-from .lexicon import HABITS, UNIT, Lexicon
+from .lexicon import CLASS_COUNT, CLASSES, UNIT, Lexicon
 
 KIND = "tallies"
 MOST_COUNTED = 255
-# What a kind's lift is stored as when it fills a slot exactly as often as it fills any other.
+# What a class's lift is stored as when it fills a slot exactly as often as it fills any other.
 LIFT_UNIT = 64
 
-# A slot's shares of the kinds start as if it had this many typical fillers.
+# A slot's shares of the classes start as if it had this many typical fillers.
 _PRIOR_FILLERS = 3.0
 _NOUN_BITS = 16
 
 
-@kernel
-def _add_kinds(
-    slots: NDArray[np.int64],
-    nouns: NDArray[np.int64],
-    weights: NDArray[np.float64],
-    profiles: NDArray[np.int8],
-    totals: NDArray[np.float64],
-) -> None:
-    """Add each pair's weight to totals [slot, kind], shared among its noun's kinds."""
-    for pair in range(len(slots)):
-        for kind in range(HABITS):
-            totals[slots[pair], kind] += weights[pair] * profiles[nouns[pair], kind] / UNIT
+class PairCounts(NamedTuple):
+    """Distinct pairs [pair], in order."""
+
+    slots: NDArray[np.int64]
+    nouns: NDArray[np.int64]
+    counts: NDArray[np.float64]
 
 
 class PairCounter:
     """Counts (slot, noun) pairs, in memory that grows with the number of distinct ones."""
 
     def __init__(self) -> None:
-        self._keys = np.empty(0, np.int64)
-        self._counts = np.empty(0, np.float64)
-        self._waiting: list[tuple[NDArray[np.int64], NDArray[np.float64]]] = []
-        self._waiting_pairs = 0
+        self._keys, self._counts = [np.empty(0, np.int64)], [np.empty(0)]  # merged, then waiting
+        self._waiting = 0
 
-    def add(self, pairs: NDArray[np.integer], counts: float | NDArray[np.number]) -> None:
-        """Count pairs [pair, 2] of a slot and a noun. Those with an unknown slot are left out."""
-        known = pairs[:, 0] > 0
-        keys = pairs[:, 0].astype(np.int64) << _NOUN_BITS | pairs[:, 1].astype(np.int64)
-        self._waiting.append((keys[known], np.broadcast_to(counts, len(keys))[known].astype(float)))
-        self._waiting_pairs += len(keys)
-        if self._waiting_pairs > len(self._keys):
-            self._merge()
+    def add(self, slots: NDArray[np.integer], nouns: ArrayLike, counts: ArrayLike) -> None:
+        """Pairs with an unknown slot are left out."""
+        self._keys.append((slots.astype(np.int64) << _NOUN_BITS | np.asarray(nouns))[slots > 0])
+        self._counts.append(np.asarray(counts, float)[slots > 0])
+        self._waiting += len(slots)
+        if self._waiting > len(self._keys[0]):
+            self.totals()
 
-    def _merge(self) -> None:
-        keys, counts = map(
-            np.concatenate, zip((self._keys, self._counts), *self._waiting, strict=True)
-        )
-        self._keys, places = np.unique(keys, return_inverse=True)
-        self._counts = np.bincount(places, counts).astype(float)
-        self._waiting, self._waiting_pairs = [], 0
-
-    def totals(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        """The distinct pairs [pair, 2] in order, and their counts."""
-        self._merge()
-        return np.column_stack(divmod(self._keys, 1 << _NOUN_BITS)), self._counts
+    def totals(self) -> PairCounts:
+        keys, places = np.unique(np.concatenate(self._keys), return_inverse=True)
+        counts = np.bincount(places, np.concatenate(self._counts)).astype(float)
+        self._keys, self._counts, self._waiting = [keys], [counts], 0
+        return PairCounts(*divmod(keys, 1 << _NOUN_BITS), counts)
 
 
-class Tallies:
-    def __init__(self, stored: Stored, lexicon: Lexicon) -> None:
-        require(stored.kind == KIND, f"the tallies are of the kind {stored.kind!r}")
-        self.stored = stored
-        self.starts = stored.array("starts", np.int64)  # [slot + 1] its first pair
-        self.nouns = stored.array("nouns", np.uint16)  # [pair] ascending within a slot
-        self.counts = stored.array("counts", np.uint8)  # [pair]
-        self.lifts = stored.array("lifts", np.int8, 2)  # [slot, kind]
-        self.slot_sizes = stored.array("slot_sizes", np.float32)  # [slot] log(1 + count)
-        self.noun_sizes = stored.array("noun_sizes", np.float32)  # [noun] log(1 + count)
-        slots = len(lexicon.slots)
-        require(
-            self.lifts.shape == (slots, HABITS)
-            and len(self.starts) - 1 == len(self.slot_sizes) == slots
-            and len(self.noun_sizes) == len(lexicon.nouns) > self.nouns.max(initial=0)
-            and np.isfinite(self.slot_sizes.sum() + self.noun_sizes.sum()),
-            "the tallies do not match the lexicon",
-        )
-        require(
-            self.starts[0] == 0
-            and (self.starts[1:] >= self.starts[:-1]).all()
-            and self.starts[-1] == len(self.nouns) == len(self.counts),
-            "a slot's pairs lie outside the tallies",
-        )
-
-    @staticmethod
-    def build(pairs: NDArray[np.int64], counts: NDArray[np.float64], lexicon: Lexicon) -> "Tallies":
-        """Tallies of the result of `PairCounter.totals`."""
-        slots, nouns = pairs.T.copy()
-        counts = np.minimum(np.ceil(counts), MOST_COUNTED)
-        slot_count, noun_count = len(lexicon.slots), len(lexicon.nouns)
-        # Many different fillers say more about a kind than one filler many times.
-        kinds = np.zeros((slot_count, HABITS))
-        _add_kinds(slots, nouns, np.sqrt(counts), lexicon.nouns, kinds)
-        usual = (kinds.sum(axis=0) + 1) / (kinds.sum() + HABITS)
-        shares = kinds + _PRIOR_FILLERS * usual
-        lifts = shares / shares.sum(axis=1, keepdims=True) / usual
-        arrays = {
-            "starts": np.searchsorted(slots, np.arange(slot_count + 1)).astype(np.int64),
-            "nouns": nouns.astype(np.uint16),
-            "counts": counts.astype(np.uint8),
-            "lifts": np.minimum(np.rint(LIFT_UNIT * lifts), UNIT).astype(np.int8),
-            "slot_sizes": np.log1p(np.bincount(slots, counts, slot_count), dtype=np.float32),
-            "noun_sizes": np.log1p(np.bincount(nouns, counts, noun_count), dtype=np.float32),
-        }
-        return Tallies(Stored(KIND, {}, arrays), lexicon)
+class Cooccurrences(NamedTuple):
+    starts: NDArray[np.int64]  # [slot + 1] its first pair
+    nouns: NDArray[np.uint16]  # [pair] ascending within a slot
+    counts: NDArray[np.uint8]  # [pair]
+    lifts: NDArray[np.int8]  # [slot, class]
+    slot_sizes: NDArray[np.float32]  # [slot] log(1 + count)
+    noun_sizes: NDArray[np.float32]  # [noun] log(1 + count)
 
     def counter(self) -> PairCounter:
-        """A counter that goes on from these counts."""
-        slots = np.repeat(np.arange(len(self.lifts)), np.diff(self.starts))
-        counter = PairCounter()
-        counter.add(np.column_stack([slots, self.nouns]), self.counts)
+        """A counter that starts from these counts."""
+        slots, counter = np.repeat(np.arange(len(self.lifts)), np.diff(self.starts)), PairCounter()
+        counter.add(slots, self.nouns, self.counts)
         return counter
+
+
+def read_counts(stored: Stored, lexicon: Lexicon) -> Cooccurrences:
+    require(stored.kind == KIND, f"the pair counts are of the kind {stored.kind!r}")
+    starts, nouns = stored.array("starts", np.int64), stored.array("nouns", np.uint16)
+    counts, lifts = stored.array("counts", np.uint8), stored.array("lifts", np.int8, 2)
+    slot_sizes, noun_sizes = (stored.array(f"{of}_sizes", np.float32) for of in ("slot", "noun"))
+    slots = len(lexicon.profiles.slots)
+    require(
+        lifts.shape == (slots, CLASS_COUNT)
+        and len(starts) - 1 == len(slot_sizes) == slots
+        and len(noun_sizes) == len(lexicon.profiles.nouns) > nouns.max(initial=0)
+        and np.isfinite(slot_sizes.sum() + noun_sizes.sum()),
+        "the pair counts do not match the lexicon",
+    )
+    require(
+        starts[0] == 0 and (np.diff(starts) >= 0).all() and starts[-1] == len(nouns) == len(counts),
+        "a slot's pairs lie outside the counts",
+    )
+    return Cooccurrences(starts, nouns, counts, lifts, slot_sizes, noun_sizes)
+
+
+def store_counts(pairs: PairCounts, lexicon: Lexicon) -> Stored:
+    slots, nouns, counts = pairs.slots, pairs.nouns, np.minimum(np.ceil(pairs.counts), MOST_COUNTED)
+    slot_count, noun_count = len(lexicon.profiles.slots), len(lexicon.profiles.nouns)
+    # Many different fillers say more about a class than one filler many times.
+    weights, shares = np.sqrt(counts), lexicon.profiles.nouns[:, CLASSES].T.copy()
+    totals = [np.bincount(slots, weights * share[nouns] / UNIT, slot_count) for share in shares]
+    seen = np.column_stack(totals)  # [slot, class]
+    usual = (seen.sum(axis=0) + 1) / (seen.sum() + CLASS_COUNT)
+    smoothed = seen + _PRIOR_FILLERS * usual
+    lifts = smoothed / smoothed.sum(axis=1, keepdims=True) / usual
+    table = Cooccurrences(
+        starts=np.searchsorted(slots, np.arange(slot_count + 1)).astype(np.int64),
+        nouns=nouns.astype(np.uint16),
+        counts=counts.astype(np.uint8),
+        lifts=np.minimum(np.rint(LIFT_UNIT * lifts), UNIT).astype(np.int8),
+        slot_sizes=np.log1p(np.bincount(slots, counts, slot_count), dtype=np.float32),
+        noun_sizes=np.log1p(np.bincount(nouns, counts, noun_count), dtype=np.float32),
+    )
+    return Stored(KIND, {}, table._asdict())

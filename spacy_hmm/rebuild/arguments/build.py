@@ -4,20 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.sparse import csr_array
-from scipy.special import log_softmax
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
 
 from ... import storage
-from ...plausibility.arguments import chunks as phrase
+from ...plausibility.arguments import chunks as chunk
 from ...plausibility.arguments import relations as relation
 from ...plausibility.arguments.finder import KIND, PENN_TAGS, RoleFinder
 from ..inputs import Inputs
 from . import grammar
-from .parses import annotations, parse_sample
-from .trees import Trees, join, read_treebank
+from .parses import parse_sample, parsed_trees
+from .trees import Trees, read_trees
 
-# A cue of the verb's context is marked "v."; every template also has the direction.
+# An attribute of the verb's context is marked "v."; every template also has the direction.
 TEMPLATES = [
     "distance kind before after",
     "distance v.tag v.class kind before",
@@ -26,10 +25,10 @@ TEMPLATES = [
     "distance class opener before",
     "between verbs_between v.opener",
     "between verbs_between before kind",
-    "between held v.before",
-    "found verb_passed held v.kind v.tag",
+    "between earlier_relation verbs_back v.before",
+    "found verb_passed earlier_relation verbs_back v.kind v.tag",
     "verbs_between word_before v.kind found",
-    "verbs_between before second_before held distance",
+    "verbs_between before second_before earlier_relation verbs_back distance",
     "distance word_after v.kind",
     "distance v.before v.second_before v.opener",
     "v.class v.after found verbs_between before",
@@ -40,11 +39,11 @@ SLIP_RATE = 0.2
 PARSED_WEIGHT = 0.4  # of an example from the parser, against one from the treebank
 
 
-def _mask(widths: dict[str, int], cues: list[str], prefix: str = "") -> int:
-    """The bits of the named cues, among cues that are packed with these widths."""
+def _mask(widths: dict[str, int], attributes: list[str], prefix: str = "") -> int:
+    """The bits of the named attributes, among attributes that are packed with these widths."""
     mask = 0
     for name, width in widths.items():
-        mask = mask << width | (prefix + name in cues) * ((1 << width) - 1)
+        mask = mask << width | (prefix + name in attributes) * ((1 << width) - 1)
     return mask
 
 
@@ -53,10 +52,10 @@ def _finder(weights: NDArray[np.float64]) -> RoleFinder:
     # Adding the same amount to all of a feature's weights changes no probability.
     steps = np.rint((weights - weights.min(axis=1, keepdims=True)) * relation.STEPS_PER_NAT)
     steps = np.minimum(steps, relation.FIELD_MASK // len(TEMPLATES))
-    context, path = relation.CONTEXT_CUES, relation.PATH_CUES
+    context, path = relation.CONTEXT_BITS, relation.PATH_BITS
     templates = [
-        (_mask(context, cues, "v."), _mask(context, cues), _mask(path, cues))
-        for cues in map(str.split, TEMPLATES)
+        (_mask(context, attributes, "v."), _mask(context, attributes), _mask(path, attributes))
+        for attributes in map(str.split, TEMPLATES)
     ]
     lexicon = grammar.lexicon()
     arrays = {
@@ -72,12 +71,13 @@ def _finder(weights: NDArray[np.float64]) -> RoleFinder:
 
 def _examples(finder: RoleFinder, trees: Trees) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """The features and the right relation of every pair that the finder considers."""
-    (classes,) = finder.describe(trees.words)
-    phrases, pairs, features = finder.pairs(trees.sequence, trees.tags, classes, rejected_too=True)
-    starts = phrases["start"][phrase.MARGIN : -phrase.MARGIN]
-    phrase_at = np.searchsorted(starts, np.arange(len(trees.sequence)), "right") + phrase.MARGIN - 1
+    words, sequence, _ = trees.text()
+    tags, word_classes = np.array(trees.tags, np.uint8), finder.featurize(words)
+    chunks, pairs, features = finder.pairs(sequence, tags, word_classes, rejected_too=True)
+    starts = chunks["start"][chunk.MARGIN : -chunk.MARGIN]
+    chunk_at = np.searchsorted(starts, np.arange(len(sequence)), "right") + chunk.MARGIN - 1
     right = {
-        (phrase_at[verb], phrase_at[argument]): related
+        (chunk_at[verb], chunk_at[argument]): related
         for (verb, argument), related in (trees.implied | trees.shared | trees.stated).items()
     }
     considered = pairs[["verb", "argument"]].tolist()
@@ -92,40 +92,25 @@ def _fit(sources: list[tuple[Trees, float]], start: NDArray[np.float64]) -> NDAr
     counts = np.repeat([weight for _, weight in sources], [len(each) for each, _ in examples])
     used, columns = np.unique(features, return_inverse=True)
     ends = np.arange(0, features.size + 1, features.shape[1])
-    design = csr_array((np.ones(features.size), columns.ravel(), ends))
-    # Scaling each feature by its frequency lets L-BFGS converge in a few dozen steps.
-    scale = (np.bincount(columns.ravel())[:, None] / 20 + PENALTY) ** -0.5
-    right = np.arange(len(labels)), labels
-
-    def loss_and_gradient(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        weights = flat.reshape(len(used), -1) * scale
-        log_probabilities = log_softmax(design @ weights, axis=1)
-        errors = np.exp(log_probabilities)
-        errors[right] -= 1
-        errors *= counts[:, None]
-        loss = PENALTY / 2 * np.square(weights).sum() - log_probabilities[right] @ counts
-        return loss, ((design.T @ errors + PENALTY * weights) * scale).ravel()
-
-    first = (start[used] / scale).ravel()
-    fitted = minimize(
-        loss_and_gradient, first, jac=True, method="L-BFGS-B", options={"maxiter": 30, "maxcor": 5}
-    )
+    design = csr_matrix((np.ones(features.size), columns.ravel(), ends))
+    regression = LogisticRegression(C=1 / PENALTY, fit_intercept=False, solver="newton-cg")
     weights = np.zeros_like(start)
-    weights[used] = fitted.x.reshape(len(used), -1) * scale
+    weights[used] = regression.fit(design, labels, counts).coef_.T
     return weights
 
 
 def _mistagged(trees: Trees) -> Trees:
     """Taggers take a past tense for a participle where the subject is odd, just when it matters."""
     past, participle = PENN_TAGS.index("VBD"), PENN_TAGS.index("VBN")
-    is_plain = np.array([word.endswith(("ed", "t")) for word in trees.words])[trees.sequence]
-    slips = np.random.default_rng(0).random(len(trees.tags)) < SLIP_RATE
-    tags = np.where(slips & is_plain & (trees.tags == past), participle, trees.tags)
-    return replace(trees, tags=tags)
+    words, sequence, tags = trees.text()
+    is_plain = np.array([word.endswith(("ed", "t")) for word in words])[sequence]
+    slips = np.random.default_rng(0).random(len(sequence)) < SLIP_RATE
+    slipped = np.where(slips & is_plain & (tags == past), participle, trees.tags)
+    return replace(trees, tags=slipped.tolist())
 
 
 def train(treebank: Trees, parsed: Trees) -> RoleFinder:
-    """Some cues are the finder's own earlier choices, so each round learns from the last's."""
+    """Some attributes are the finder's own earlier choices, so each round builds on the last."""
     weights = np.zeros((FEATURE_COUNT, relation.RELATION_COUNT))
     alone = [(treebank, 1.0)]
     both = [*alone, (_mistagged(parsed), PARSED_WEIGHT)]
@@ -135,5 +120,4 @@ def train(treebank: Trees, parsed: Trees) -> RoleFinder:
 
 
 def build_roles(inputs: Inputs) -> RoleFinder:
-    treebank = join(read_treebank(inputs.treebank("train")))
-    return train(treebank, join(annotations(parse_sample(inputs))))
+    return train(read_trees(inputs.treebank("train")), parsed_trees(parse_sample(inputs)))

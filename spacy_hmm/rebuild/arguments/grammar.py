@@ -1,4 +1,4 @@
-"""The English word classes and phrase grammar that a role finder is trained with.
+"""The English word classes and chunk grammar that a role finder is trained with.
 
 They are compiled to tables and stored beside the weights, which mean nothing without them.
 """
@@ -6,7 +6,7 @@ They are compiled to tables and stored beside the weights, which mean nothing wi
 import numpy as np
 from numpy.typing import NDArray
 
-from ...plausibility.arguments import chunks as phrase
+from ...plausibility.arguments import chunks as chunk
 from ...plausibility.arguments.finder import PENN_TAGS
 
 WORD_CLASSES = {
@@ -119,74 +119,74 @@ _CATEGORIES = [
 ]
 _CATEGORY_NAMES = [*dict.fromkeys(name for name, _, _ in _CATEGORIES), "other"]
 
-_NOMINAL = {"noun": phrase.NOUNS, "name": phrase.NAME, "quantity": phrase.QUANTITY}
-_VERBAL = {"be": phrase.BE, "have": phrase.HAVE, "do": phrase.DO, "get": phrase.GET}
+_NOMINAL = {"noun": chunk.NOUNS, "name": chunk.NAME, "quantity": chunk.QUANTITY}
+_VERBAL = {"be": chunk.BE, "have": chunk.HAVE, "do": chunk.DO, "get": chunk.GET}
 
-# The phrase that each category starts, when it does not continue the one at hand.
+# The chunk that each category starts, when it does not continue the one at hand.
 _STARTS = {
     **_NOMINAL,
     **_VERBAL,
-    **dict.fromkeys(["base", "present", "past", "gerund", "participle"], phrase.ACTIVE),
-    "boundary": phrase.EDGE,
-    "no": phrase.ARTICLE,
-    "article": phrase.ARTICLE,
-    "nobody": phrase.PRONOUN,
-    "pronoun": phrase.PRONOUN,
-    "determiner": phrase.DETERMINER,
-    "number": phrase.NUMBER,
-    "adjective": phrase.ADJECTIVES,
-    "wh": phrase.WH_WORD,
-    "to": phrase.TO,
-    "modal": phrase.MODAL,
-    "particle": phrase.PARTICLE,
-    "of": phrase.OF,
-    "subordinator": phrase.SUBORDINATOR,
-    "preposition": phrase.PREPOSITION,
-    "conjunction": phrase.CONJUNCTION,
-    "comma": phrase.COMMA,
-    "stop": phrase.STOP,
+    **dict.fromkeys(["base", "present", "past", "gerund", "participle"], chunk.ACTIVE),
+    "boundary": chunk.EDGE,
+    "no": chunk.ARTICLE,
+    "article": chunk.ARTICLE,
+    "nobody": chunk.PRONOUN,
+    "pronoun": chunk.PRONOUN,
+    "determiner": chunk.DETERMINER,
+    "number": chunk.NUMBER,
+    "adjective": chunk.ADJECTIVES,
+    "wh": chunk.WH_WORD,
+    "to": chunk.TO,
+    "modal": chunk.MODAL,
+    "particle": chunk.PARTICLE,
+    "of": chunk.OF,
+    "subordinator": chunk.SUBORDINATOR,
+    "preposition": chunk.PREPOSITION,
+    "conjunction": chunk.CONJUNCTION,
+    "comma": chunk.COMMA,
+    "stop": chunk.STOP,
 }
 
-_AFTER_NOUN = {**_NOMINAL, "possessive": phrase.ARTICLE, "hyphen": phrase.HYPHENATED}
-_BEFORE_NOUN = {**_AFTER_NOUN, "number": phrase.NUMBER, "adjective": phrase.MODIFIED}
-_PARTICIPLES = dict.fromkeys(["gerund", "participle"], phrase.MODIFIED)
-_BEFORE_INFINITIVE = {**_VERBAL, "base": phrase.ACTIVE}
+_AFTER_NOUN = {**_NOMINAL, "possessive": chunk.ARTICLE, "hyphen": chunk.HYPHENATED}
+_BEFORE_NOUN = {**_AFTER_NOUN, "number": chunk.NUMBER, "adjective": chunk.MODIFIED}
+_PARTICIPLES = dict.fromkeys(["gerund", "participle"], chunk.MODIFIED)
+_BEFORE_INFINITIVE = {**_VERBAL, "base": chunk.ACTIVE}
 
-# The categories that continue each phrase, and the state that they lead to.
+# The categories that continue each chunk, and the state that they lead to.
 _CONTINUES = {
-    phrase.ARTICLE: {**_BEFORE_NOUN, **_PARTICIPLES},
-    phrase.DETERMINER: {**_BEFORE_NOUN, "article": phrase.ARTICLE},
-    phrase.NUMBER: _BEFORE_NOUN,
-    phrase.MODIFIED: {
+    chunk.ARTICLE: {**_BEFORE_NOUN, **_PARTICIPLES},
+    chunk.DETERMINER: {**_BEFORE_NOUN, "article": chunk.ARTICLE},
+    chunk.NUMBER: _BEFORE_NOUN,
+    chunk.MODIFIED: {
         **_BEFORE_NOUN,
         **_PARTICIPLES,
-        **dict.fromkeys(["comma", "conjunction"], phrase.MODIFIED),
+        **dict.fromkeys(["comma", "conjunction"], chunk.MODIFIED),
     },
-    phrase.ADJECTIVES: {**_BEFORE_NOUN, "adjective": phrase.ADJECTIVES},
-    phrase.HYPHENATED: {
+    chunk.ADJECTIVES: {**_BEFORE_NOUN, "adjective": chunk.ADJECTIVES},
+    chunk.HYPHENATED: {
         **_BEFORE_NOUN,
         **_PARTICIPLES,
-        **dict.fromkeys(["preposition", "of", "particle", "base"], phrase.NOUNS),
+        **dict.fromkeys(["preposition", "of", "particle", "base"], chunk.NOUNS),
     },
-    phrase.NOUNS: _AFTER_NOUN,
-    phrase.NAME: {**_AFTER_NOUN, "number": phrase.NAME},
+    chunk.NOUNS: _AFTER_NOUN,
+    chunk.NAME: {**_AFTER_NOUN, "number": chunk.NAME},
     # In "a lot of apples", the apples are what counts.
-    phrase.QUANTITY: {**_AFTER_NOUN, "of": phrase.DETERMINER},
-    phrase.PRONOUN: {"possessive": phrase.ARTICLE},
-    phrase.TO: _BEFORE_INFINITIVE,
-    phrase.MODAL: _BEFORE_INFINITIVE,
-    phrase.DO: _BEFORE_INFINITIVE,
-    phrase.HAVE: {**_VERBAL, "participle": phrase.ACTIVE, "past": phrase.ACTIVE},
-    phrase.BE: {
+    chunk.QUANTITY: {**_AFTER_NOUN, "of": chunk.DETERMINER},
+    chunk.PRONOUN: {"possessive": chunk.ARTICLE},
+    chunk.TO: _BEFORE_INFINITIVE,
+    chunk.MODAL: _BEFORE_INFINITIVE,
+    chunk.DO: _BEFORE_INFINITIVE,
+    chunk.HAVE: {**_VERBAL, "participle": chunk.ACTIVE, "past": chunk.ACTIVE},
+    chunk.BE: {
         **_VERBAL,
-        "gerund": phrase.ACTIVE,
-        "participle": phrase.PASSIVE,
-        "past": phrase.PASSIVE,
+        "gerund": chunk.ACTIVE,
+        "participle": chunk.PASSIVE,
+        "past": chunk.PASSIVE,
     },
-    phrase.GET: {"participle": phrase.PASSIVE},
+    chunk.GET: {"participle": chunk.PASSIVE},
 }
 
-_MOODS = {**dict.fromkeys(["not", "no", "nobody"], phrase.NEGATES), "modal": phrase.HEDGES}
+_MOODS = {**dict.fromkeys(["not", "no", "nobody"], chunk.NEGATES), "modal": chunk.HEDGES}
 
 
 def lexicon() -> dict[str, int]:
@@ -214,20 +214,20 @@ def _move(state: int, category: str) -> tuple[int, int]:
     if category in ("adverb", "not"):
         return state, action
     if category not in _CONTINUES.get(state, {}):
-        action |= phrase.STARTS | phrase.HEADS
-        action |= phrase.FOLLOWS_WITH_OF * (category == "of")
-        action |= phrase.TENSELESS * (category in ("to", "base", "gerund", "participle"))
-        return _STARTS.get(category, phrase.MARK), action
+        action |= chunk.STARTS | chunk.HEADS
+        action |= chunk.FOLLOWS_WITH_OF * (category == "of")
+        action |= chunk.TENSELESS * (category in ("to", "base", "gerund", "participle"))
+        return _STARTS.get(category, chunk.MARK), action
     closes = category in ("hyphen", "possessive", "of")
-    action |= phrase.CLOSES_MODIFIERS * (closes or state == phrase.HYPHENATED)
-    action |= phrase.HEADS * (not closes and category not in ("comma", "conjunction"))
-    action |= phrase.COMPOUNDS * (state in _NOMINAL.values() and category in _NOMINAL)
+    action |= chunk.CLOSES_MODIFIERS * (closes or state == chunk.HYPHENATED)
+    action |= chunk.HEADS * (not closes and category not in ("comma", "conjunction"))
+    action |= chunk.COMPOUNDS * (state in _NOMINAL.values() and category in _NOMINAL)
     return _CONTINUES[state][category], action
 
 
 def move_table() -> NDArray[np.int16]:
     """[state, category, 2] the next state and the action."""
-    states = range(phrase.KIND_COUNT)
+    states = range(chunk.KIND_COUNT)
     return np.array(
         [[_move(state, name) for name in _CATEGORY_NAMES] for state in states], np.int16
     )

@@ -14,7 +14,7 @@ from ...plausibility.arguments import relations as relation
 from ...text import read_lines
 from ..inputs import PRETRAINED, Inputs
 from .grammar import WORD_CLASSES
-from .trees import Annotated, Edge
+from .trees import Edge, Trees, shifted
 
 # How many words to take from each file of the corpus.
 SAMPLE = {
@@ -108,17 +108,13 @@ def _edges(verb: Token) -> Iterator[tuple[Edge, int]]:
     is_bare = verb.left_edge.tag_[0] != "W" and not _children(verb, "mark")
     if verb.dep_ == "relcl" and is_bare and {related for _, related in found} == {relation.SUBJECT}:
         found.append((verb.head, relation.OBJECT))
-    first = verb.sent.start - 1
-    return (((verb.i - first, noun.i - first), related) for noun, related in found)
+    return (((verb.i, noun.i), related) for noun, related in found)
 
 
-def annotations(docs: Iterable[Doc]) -> Iterator[Annotated]:
-    for doc in docs:
-        for sentence in doc.sents:
-            verbs = [token for token in sentence if token.tag_.startswith("VB")]
-            yield Annotated(
-                words=[token.text for token in sentence],
-                tags=[token.tag_ for token in sentence],
-                names=list(range(1, len(sentence) + 1)),
-                stated=dict(edge for verb in verbs for edge in _edges(verb)),
-            )
+def parsed_trees(docs: Iterable[Doc]) -> Trees:
+    trees = Trees()
+    for sentence in (sentence for doc in docs for sentence in doc.sents):
+        at = trees.add([token.text for token in sentence], (token.tag_ for token in sentence))
+        for verb in (token for token in sentence if token.tag_.startswith("VB")):
+            trees.stated |= shifted(_edges(verb), at + 1 - sentence.start)
+    return trees

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import conllu
 import numpy as np
-from numpy.typing import NDArray
 
 from ...ngram.build.estimation import as_sequence
 from ...plausibility.arguments import relations as relation
 from ...plausibility.arguments.finder import PENN_TAGS
+from ...plausibility.model import PennText
 from ...text import read_lines
 from ...words import normalise
 
@@ -29,29 +29,26 @@ Edge = tuple[int, int]  # the verb and its argument
 Edges = dict[Edge, int]  # to their relation
 
 
-@dataclass(frozen=True)
-class Annotated:
-    """A sentence, whose words are numbered from 1."""
-
-    words: list[str]
-    tags: list[str]
-    names: list[int]  # for each word, the head of the name that it is part of, or else itself
-    stated: Edges  # in the basic tree, with relative pronouns resolved
-    shared: Edges = field(default_factory=dict)  # only in the enhanced graph
-    implied: Edges = field(default_factory=dict)  # in neither: the noun that a participle describes
-
-
-@dataclass(frozen=True)
+@dataclass
 class Trees:
     """Annotated sentences as one sequence. Words are numbered by position."""
 
-    words: list[str]
-    sequence: NDArray[np.int32]
-    tags: NDArray[np.uint8]
-    names: list[int]
-    stated: Edges
-    shared: Edges
-    implied: Edges
+    sentences: list[list[str]] = field(default_factory=list)
+    tags: list[int] = field(default_factory=lambda: [0])
+    # For each word, the head of the name that it is part of, where that is another word.
+    names: dict[int, int] = field(default_factory=dict)
+    stated: Edges = field(default_factory=dict)  # in the basic tree, relative pronouns resolved
+    shared: Edges = field(default_factory=dict)  # in the enhanced graph
+    implied: Edges = field(default_factory=dict)  # in neither: the noun that a participle describes
+
+    def add(self, words: list[str], tags: Iterable[str]) -> int:
+        """Add a sentence, and return the position of the BOUNDARY before it."""
+        self.sentences.append(normalise(words))
+        self.tags += [*(PENN_TAGS.index(tag) if tag in PENN_TAGS else 0 for tag in tags), 0]
+        return len(self.tags) - len(words) - 2
+
+    def text(self) -> PennText:
+        return PennText(*as_sequence(self.sentences), np.array(self.tags, np.uint8))
 
 
 class _Tree:
@@ -108,39 +105,18 @@ class _Tree:
                 yield (index, token["head"]), voices[token["xpos"]]
 
 
-def read_treebank(path: Path) -> Iterator[Annotated]:
+def shifted(edges: Iterable[tuple[Edge, int]], offset: int) -> Edges:
+    return {(offset + verb, offset + noun): related for (verb, noun), related in edges}
+
+
+def read_trees(path: Path) -> Trees:
+    trees = Trees()
     for tree in map(_Tree, conllu.parse("\n".join(read_lines(path)))):
         tokens = tree.tokens.values()
-        stated = dict(tree.stated())
-        yield Annotated(
-            words=[token["form"] for token in tokens],
-            tags=[token["xpos"] for token in tokens],
-            names=[t["head"] if t["deprel"] in ("flat", "goeswith") else t["id"] for t in tokens],
-            stated=stated,
-            shared={edge: related for edge, related in tree.shared() if edge not in stated},
-            implied=dict(tree.implied()),
-        )
-
-
-def _shifted(edges: Edges, offset: int) -> Edges:
-    return {(offset + verb, offset + noun): related for (verb, noun), related in edges.items()}
-
-
-def join(annotated: Iterable[Annotated]) -> Trees:
-    sentences = list(annotated)
-    numbers = {tag: number for number, tag in enumerate(PENN_TAGS)}
-    tags, names = [0], [0]
-    stated: Edges = {}
-    shared: Edges = {}
-    implied: Edges = {}
-    for sentence in sentences:
-        offset = len(tags) - 1
-        tags += [*(numbers.get(tag, 0) for tag in sentence.tags), 0]
-        names += [*(offset + name for name in sentence.names), 0]
-        stated |= _shifted(sentence.stated, offset)
-        shared |= _shifted(sentence.shared, offset)
-        implied |= _shifted(sentence.implied, offset)
-    words, sequence = as_sequence(sentence.words for sentence in sentences)
-    return Trees(
-        normalise(words), sequence, np.array(tags, np.uint8), names, stated, shared, implied
-    )
+        at = trees.add([token["form"] for token in tokens], (token["xpos"] for token in tokens))
+        in_names = (token for token in tokens if token["deprel"] in ("flat", "goeswith"))
+        trees.names |= {at + token["id"]: at + token["head"] for token in in_names}
+        trees.stated |= shifted(tree.stated(), at)
+        trees.shared |= shifted(tree.shared(), at)
+        trees.implied |= shifted(tree.implied(), at)
+    return trees

@@ -1,7 +1,7 @@
 """Learns which nouns fill which slots, as vectors whose product is their mutual information.
 
-A noun's vector comes from its word vector, its WordNet classes and a part of its own, and a slot's
-likewise, so that a pair which the corpus lacks is judged by what its words are.
+A noun's vector comes from its word vector, its WordNet hypernyms and a part of its own, and a
+slot's likewise, so that a pair which the corpus lacks is judged by what its words are.
 """
 
 from dataclasses import replace
@@ -10,18 +10,20 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
+from sklearn.feature_extraction import DictVectorizer
 from torch import nn
 
 from ...plausibility.arguments.finder import Role
-from ...plausibility.preferences.lexicon import HABIT_UNIT, HABITS, TOPIC, UNIT, Lexicon
+from ...plausibility.preferences.counts import PairCounts
+from ...plausibility.preferences.lexicon import CLASSES, EMBEDDING, EMBEDDING_UNIT, UNIT, Lexicon
 from ..vectors import WordVectors
 from .lexicon import Draft
 
 # The last dimension carries each slot's normaliser.
-_WIDTH = TOPIC - HABITS - 1
+_WIDTH = EMBEDDING.stop - EMBEDDING.start - 1
 _NORMALISER_UNIT = 3.0
 _HIDDEN = 256
-_LEAST_CLASS_SIZE = 4
+_LEAST_HYPONYMS = 4
 _STEPS, _SLOTS_PER_STEP, _NOUNS_PER_STEP = 4000, 512, 2048
 _OWN_DROPOUT = 0.3
 # Counts are flattened, since what can fill a slot matters more than what usually does.
@@ -44,14 +46,10 @@ class _Tower(nn.Module):  # type: ignore[misc]
         return self.layers(self.features[rows]) + own
 
 
-def _class_matrix(classes: list[dict[int, float]]) -> csr_matrix:
-    """[noun, class] for the classes that have several nouns."""
-    rows = np.repeat(np.arange(len(classes)), [len(above) for above in classes])
-    synsets = [synset for above in classes for synset in above]
-    weights = [weight for above in classes for weight in above.values()]
-    _, columns, sizes = np.unique(synsets, return_inverse=True, return_counts=True)
-    matrix = csr_matrix((weights, (rows, columns)), (len(classes), len(sizes)), dtype=np.float32)
-    return matrix[:, sizes >= _LEAST_CLASS_SIZE]
+def _hypernym_matrix(hypernyms: list[dict[int, float]]) -> csr_matrix:
+    """[noun, synset] for the synsets that are above several nouns."""
+    matrix = DictVectorizer(dtype=np.float32).fit_transform(hypernyms)
+    return matrix[:, matrix.getnnz(axis=0) >= _LEAST_HYPONYMS]
 
 
 def _slot_features(draft: Draft, vectors: WordVectors) -> NDArray[np.float32]:
@@ -67,15 +65,13 @@ def _slot_features(draft: Draft, vectors: WordVectors) -> NDArray[np.float32]:
     )
 
 
-def learn_habits(
-    draft: Draft, pairs: NDArray[np.int64], counts: NDArray[np.float64], vectors: WordVectors
-) -> Lexicon:
-    """The draft's lexicon with its habits, from a softmax over sampled nouns for each slot."""
+def learn_embeddings(draft: Draft, pairs: PairCounts, vectors: WordVectors) -> Lexicon:
+    """The draft's lexicon with its embeddings, from a softmax over sampled nouns for each slot."""
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     lexicon = draft.lexicon
-    shape = len(lexicon.slots), len(lexicon.nouns)
-    seen = csr_matrix((counts**_FLATTEN, pairs.T), shape, dtype=np.float32)
+    shape = len(lexicon.profiles.slots), len(lexicon.profiles.nouns)
+    seen = csr_matrix((pairs.counts**_FLATTEN, (pairs.slots, pairs.nouns)), shape, dtype=np.float32)
     noun_mass, slot_mass = (np.asarray(seen.sum(axis)).ravel() for axis in (0, 1))
     usual = (noun_mass + 0.5) / (noun_mass + 0.5).sum()
     # Each noun is in a step's sample with this chance, and each slot is drawn with this one.
@@ -83,19 +79,19 @@ def learn_habits(
     slot_chances = slot_mass**0.5 / (slot_mass**0.5).sum(dtype=float)
     slot_chances = slot_chances.astype(float) / slot_chances.sum(dtype=float)
 
-    kinds = lexicon.nouns[:, :HABITS] / UNIT
-    nouns = _Tower(np.hstack([4 * vectors(draft.noun_words), 2 * kinds]))
+    classes = lexicon.profiles.nouns[:, CLASSES] / UNIT
+    nouns = _Tower(np.hstack([4 * vectors(draft.noun_words), 2 * classes]))
     slots = _Tower(_slot_features(draft, vectors))
-    classes = _class_matrix(draft.noun_classes)
-    class_vectors = nn.EmbeddingBag(classes.shape[1], _WIDTH, mode="sum", include_last_offset=True)
-    nn.init.zeros_(class_vectors.weight)
+    hypernyms = _hypernym_matrix(draft.hypernyms)
+    of_hypernyms = nn.EmbeddingBag(hypernyms.shape[1], _WIDTH, mode="sum", include_last_offset=True)
+    nn.init.zeros_(of_hypernyms.weight)
 
     def noun_vectors(rows: NDArray[np.intp]) -> torch.Tensor:
-        above = classes[rows]
+        above = hypernyms[rows]
         parts = map(torch.from_numpy, (above.indices, above.indptr, above.data))
-        return nouns(torch.from_numpy(rows)) + 0.3 * class_vectors(*parts)
+        return nouns(torch.from_numpy(rows)) + 0.3 * of_hypernyms(*parts)
 
-    parameters = [*nouns.parameters(), *slots.parameters(), *class_vectors.parameters()]
+    parameters = [*nouns.parameters(), *slots.parameters(), *of_hypernyms.parameters()]
     optimiser = torch.optim.AdamW(parameters, weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, _STEPS, pct_start=0.05)
     for _ in range(_STEPS):
@@ -120,22 +116,18 @@ def learn_habits(
         of_nouns -= torch.from_numpy(usual) @ of_nouns
         prior = torch.from_numpy(np.log(usual))
         normalisers = [(part @ of_nouns.T + prior).logsumexp(dim=1) for part in of_slots.split(512)]
-    return _with_habits(lexicon, of_nouns.numpy(), of_slots.numpy(), torch.cat(normalisers).numpy())
+    return _with_embeddings(lexicon, of_nouns, of_slots, torch.cat(normalisers))
 
 
-def _with_habits(
-    lexicon: Lexicon,
-    of_nouns: NDArray[np.float32],
-    of_slots: NDArray[np.float32],
-    normalisers: NDArray[np.float32],
-) -> Lexicon:
+def _with_embeddings(lexicon: Lexicon, *tensors: torch.Tensor) -> Lexicon:
+    of_nouns, of_slots, normalisers = (tensor.numpy() for tensor in tensors)
     balance = np.sqrt(of_slots.std(axis=0) / of_nouns.std(axis=0))
-    habits = {
+    embeddings = {
         "nouns": np.column_stack([of_nouns * balance, np.full(len(of_nouns), _NORMALISER_UNIT)]),
         "slots": np.column_stack([of_slots / balance, -normalisers / _NORMALISER_UNIT]),
     }
     arrays = dict(lexicon.stored.arrays)
-    for name, values in habits.items():
+    for name, values in embeddings.items():
         arrays[name] = profiles = arrays[name].copy()
-        profiles[1:, HABITS:TOPIC] = np.rint(HABIT_UNIT * values[1:]).clip(-UNIT, UNIT)
+        profiles[1:, EMBEDDING] = np.rint(EMBEDDING_UNIT * values[1:]).clip(-UNIT, UNIT)
     return Lexicon(replace(lexicon.stored, meta={"has_habits": True}, arrays=arrays))

@@ -1,6 +1,7 @@
 """The tagged text that the checker is built from."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,9 @@ from numpy.typing import NDArray
 from ...corpora.judgements import Pair, read_judgements
 from ...corpora.raw_text import read_sequences
 from ...corpora.treebanks import read_treebank
-from ...hmm.tagging import TagModel
 from ...ngram.build.estimation import as_sequences
-from ...pipeline.checker.tags import tag_number
-from ...plausibility.model import Hearing, Judge
-from ...plausibility.training import PennText
+from ...pipeline.checker.corpus import Tagger, tagger_before
+from ...plausibility.model import PennText
 from ...words import BOUNDARY, normalise
 from ..inputs import CORPUS_NAMES, Inputs
 
@@ -31,13 +30,13 @@ class Sources(NamedTuple):
     senseless: PennText
 
 
-def tag(tagger: TagModel, words: Sequence[str], sequence: NDArray[np.int32]) -> PennText:
-    numbers = np.array([tag_number(label.tag) for label in tagger.labels], np.uint8)
-    return PennText(list(words), sequence, numbers[tagger.decode(sequence, tagger.describe(words))])
+@cache
+def _bundled_tagger() -> Tagger:
+    return tagger_before(spacy.blank("en"), "semantic_checker")
 
 
-def hear(judge: Judge, text: PennText) -> Hearing:
-    return judge.hear(text.sequence, judge.describe(text.words), text.tags)
+def tag(words: list[str], sequence: NDArray[np.int32]) -> PennText:
+    return PennText(words, sequence, _bundled_tagger()(words, sequence))
 
 
 def join(texts: Iterable[PennText]) -> PennText:
@@ -71,26 +70,24 @@ def stretch(text: PennText, start: float, end: float) -> PennText:
     return PennText(text.words, text.sequence[span], np.asarray(text.tags)[span])
 
 
-def tag_words(tagger: TagModel, sentences: Iterable[Sequence[str]]) -> PennText:
-    return join(tag(tagger, *shard) for shard in as_sequences(sentences))
+def tag_words(sentences: Iterable[Sequence[str]]) -> PennText:
+    return join(tag(*shard) for shard in as_sequences(sentences))
 
 
-def tag_sentences(tagger: TagModel, sentences: Iterable[str]) -> PennText:
+def tag_sentences(sentences: Iterable[str]) -> PennText:
     """Each string as one sentence."""
     tokenizer = spacy.blank("en").tokenizer
     tokens = (normalise(t.text for t in tokenizer(text) if not t.is_space) for text in sentences)
-    return tag_words(tagger, tokens)
+    return tag_words(tokens)
 
 
-def read_sources(tagger: TagModel, inputs: Inputs) -> Sources:
+def read_sources(inputs: Inputs) -> Sources:
     nlp = spacy.blank("en")
     files = [inputs.corpus(name) for name in CORPUS_NAMES]
-    shards = [
-        tag(tagger, *shard)
-        for shard in read_sequences(files, nlp.tokenizer, shard_size=_SHARD_CHARACTERS)
-    ]
+    read = read_sequences(files, nlp.tokenizer, shard_size=_SHARD_CHARACTERS)
+    shards = [tag(*shard) for shard in read]
     train, dev = (
-        tag_sentences(tagger, (doc.text for doc in read_treebank(path, nlp.vocab)))
+        tag_sentences(doc.text for doc in read_treebank(path, nlp.vocab))
         for path in map(inputs.treebank, ("train", "dev"))
     )
     pairs = [item for item in read_judgements(inputs.comve_train()) if isinstance(item, Pair)]
@@ -99,6 +96,6 @@ def read_sources(tagger: TagModel, inputs: Inputs) -> Sources:
         join(stretch(shard, 1 - _HELD_OUT_SHARE, 1) for shard in shards),
         train,
         dev,
-        tag_sentences(tagger, (pair.good for pair in pairs)),
-        tag_sentences(tagger, (pair.bad for pair in pairs)),
+        tag_sentences(pair.good for pair in pairs),
+        tag_sentences(pair.bad for pair in pairs),
     )

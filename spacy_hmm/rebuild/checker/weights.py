@@ -1,43 +1,33 @@
-"""Fits the checker's weights to real sentences and spoiled copies of them."""
+"""Fits the checker's weights to real sentences and negative samples."""
 
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 from torch import nn
 from torch.nn.functional import softplus
 
-from ...plausibility import scorer as terms_of
 from ...plausibility.arguments.finder import PENN_TAGS
-from ...plausibility.model import Judge
-from ...plausibility.preferences.lexicon import COMMON_WORDS
-from ...plausibility.preferences.model import (
-    ADMITTED,
-    CLUE_COUNT,
-    CONTEXT_COUNT,
-    HIDDEN_WIDTH,
-    MOST_LOG_ODDS,
-    RARITY,
-)
+from ...plausibility.evidence import NEUTRAL_ARCS, NEUTRAL_POSITIONS, order_features
+from ...plausibility.model import Analysis, PennText, PlausibilityModel
+from ...plausibility.preferences.features import ADMITTED, FEATURE_COUNT, RARITY
+from ...plausibility.preferences.model import CONTEXT_COUNT, HIDDEN_WIDTH, MOST_LOG_ODDS
 from ...plausibility.scorer import (
-    COMMON,
-    GAIN_BINS,
-    LINKS,
-    MOST_GAIN,
-    NEUTRAL_LINKS,
-    NEUTRAL_POSITIONS,
-    Scales,
+    MOST_LOG_RATIO,
+    RATIO_BINS,
+    TAG_STEP,
+    SentenceScorer,
+    order_shapes,
 )
-from ...plausibility.training import PennText
-from ...words import BOUNDARY
-from .fitting import fit_logistic
 
 _TAGS = len(PENN_TAGS)
-_ORDER_TABLES = [(_TAGS, GAIN_BINS), (_TAGS, _TAGS, _TAGS), (2, COMMON_WORDS, _TAGS)]
+_ORDER_TABLES = order_shapes(_TAGS)
 _FIRST_CELLS = np.cumsum([0, *map(math.prod, _ORDER_TABLES)])
 _KNOTS = 13
 _FRAGMENT_POWER = 4.0
@@ -52,123 +42,95 @@ _RANKING_WEIGHT, _BLAME_WEIGHT = 0.5, 0.3
 
 
 class Observed(NamedTuple):
-    """What the network and the scales are given, sentence by sentence."""
+    """What the network and the scorer are given, sentence by sentence."""
 
-    clues: NDArray[np.float32]  # [link, clue]
-    contexts: NDArray[np.int32]  # [link, context]
-    link_counts: NDArray[np.int64]  # [sentence]
-    wording: NDArray[np.float64]  # [sentence, 2] mean gain and mean log10 of the known words
+    features: NDArray[np.float32]  # [arc, feature]
+    contexts: NDArray[np.int32]  # [arc, context]
+    arc_counts: NDArray[np.int64]  # [sentence]
+    wording: NDArray[np.float64]  # [sentence, 2] mean log ratio and mean log10 of the known words
     other_odds: NDArray[np.float64]  # [sentence] against its order and its spelling
 
     @staticmethod
-    def of(judge: Judge, text: PennText) -> "Observed":
-        rows = judge.describe(text.words)
-        _, weighing, _, links, findings = judge.hear(text.sequence, rows, text.tags)
-        judged = findings.pairs[:, 0] > 0
-        sentences = weighing.ends.searchsorted(links.dependent[judged])
-        scores = judge.ngrams.score_sequence(rows[0][text.sequence])
-        gains = (scores.log10 - scores.unigram_log10).clip(-MOST_GAIN, MOST_GAIN)
-        known = weighing.bins > 0
-        starts = np.append(0, weighing.ends[:-1]) + 1
-        sums = np.add.reduceat(
-            np.column_stack([gains, scores.log10, known]) * known[:, None], starts
-        )
-        counts = np.bincount(sentences, minlength=len(starts))
-        return Observed(
-            findings.clues[judged],
-            findings.contexts[judged],
-            counts,
-            sums[:, :2] / sums[:, 2:],
-            weighing.odds[:, :LINKS].sum(axis=1),
-        )
-
-    @staticmethod
-    def join(parts: Sequence["Observed"]) -> "Observed":
-        return Observed(*map(np.concatenate, zip(*parts, strict=True)))
+    def of(model: PlausibilityModel, text: PennText) -> "Observed":
+        sentences, tokens, arcs, (features, contexts), _ = model.analyse(text)
+        judged, known = arcs["slot"] > 0, tokens.bins > 0
+        counts = np.diff(np.append(0, np.cumsum(judged))[sentences["end_arc"]], prepend=0)
+        ratios = tokens.log_ratios.clip(-MOST_LOG_RATIO, MOST_LOG_RATIO)
+        by_position = np.column_stack([ratios, tokens.log10, known]) * known[:, None]
+        sums = np.add.reduceat(by_position, sentences["start"])
+        wording, other_odds = sums[:, :2] / sums[:, 2:], sentences["order"] + sentences["spelling"]
+        return Observed(features[judged], contexts[judged], counts, wording, other_odds)
 
 
-class OrderTrial(NamedTuple):
-    judge: Judge
-    text: PennText
-    is_salad: bool
-
-
-class LinkTrials(NamedTuple):
+class ArcExamples(NamedTuple):
     observed: Observed
     pairs: NDArray[np.int64]  # [pair, 2] a real sentence and a worse one
     absurdity: NDArray[np.float64]  # [pair] how likely it is that the worse one is nonsense
 
 
-def _order_cells(judge: Judge, text: PennText) -> sparse.csr_matrix:
+def _order_cells(analysis: Analysis) -> sparse.csr_matrix:
     """[sentence, cell] the share of each cell of the _ORDER_TABLES in the sentence's mean."""
-    rows = judge.describe(text.words)
-    hearing = judge.hear(text.sequence, rows, text.tags)
-    tags, ends, common = hearing.tags, hearing.weighing.ends, rows[1][text.sequence, COMMON]
-    last = np.roll(tags, 1)
-    before = np.roll(tags, 2) * (np.roll(text.sequence, 1) != BOUNDARY)
-    lookups = [
-        (0, (tags, hearing.weighing.bins)),
-        (1, (before, last, tags)),
-        (2, (0, np.roll(common, 1), tags)),
-        (2, (1, common, last)),
+    ends = analysis.sentences["end"]
+    features = order_features(analysis.tokens, np.arange(1, ends[-1] + 1))
+    cells = [
+        _FIRST_CELLS[table] + np.ravel_multi_index(index, _ORDER_TABLES[table])
+        for table, index in zip((0, 1, 2, 2), features, strict=True)
     ]
-    cells = np.column_stack(
-        [
-            _FIRST_CELLS[table] + np.ravel_multi_index(at, _ORDER_TABLES[table])
-            for table, at in lookups
-        ]
-    )
     sizes = np.diff(ends, prepend=0)
-    shares = np.repeat(1 / (sizes + NEUTRAL_POSITIONS), len(lookups) * sizes)
-    firsts = len(lookups) * np.append(0, ends)
-    return sparse.csr_matrix((shares, cells[1:].ravel(), firsts), (len(ends), _FIRST_CELLS[-1]))
+    shares = np.repeat(1 / (sizes + NEUTRAL_POSITIONS), len(cells) * sizes)
+    firsts = len(cells) * np.append(0, ends)
+    columns = np.column_stack(cells).ravel()
+    return sparse.csr_matrix((shares, columns, firsts), (len(ends), _FIRST_CELLS[-1]))
 
 
 def _order_basis() -> sparse.csr_matrix:
-    """[cell, feature] Gain weights are smooth curves, and tag trigrams back off to bigrams."""
-    curves = np.zeros((GAIN_BINS, _KNOTS + 1))
+    """[cell, feature] Ratio weights are smooth curves, and tag trigrams back off to bigrams."""
+    curves = np.zeros((RATIO_BINS, _KNOTS + 1))
     curves[0, 0] = 1
-    distances = np.linspace(0, _KNOTS - 1, GAIN_BINS - 1)[:, None] - np.arange(_KNOTS)
+    distances = np.linspace(0, _KNOTS - 1, RATIO_BINS - 1)[:, None] - np.arange(_KNOTS)
     curves[1:, 1:] = (1 - np.abs(distances)).clip(min=0)
     any_tag, each_tag = np.ones((_TAGS, 1)), sparse.eye(_TAGS)
-    gains = [sparse.kron(3 * any_tag, curves), sparse.kron(each_tag, curves)]
+    ratios = [sparse.kron(3 * any_tag, curves), sparse.kron(each_tag, curves)]
     tags = [sparse.kron(any_tag, sparse.eye(_TAGS**2)), sparse.eye(_TAGS**3)]
-    words = sparse.eye(2 * COMMON_WORDS * _TAGS)
-    return sparse.block_diag([sparse.hstack(gains), sparse.hstack(tags), words], "csr")
+    words = sparse.eye(math.prod(_ORDER_TABLES[2]))
+    return sparse.block_diag([sparse.hstack(ratios), sparse.hstack(tags), words], "csr")
 
 
-def fit_order(scales: Scales, trials: Sequence[OrderTrial]) -> Scales:
-    """Weigh gains and tag trigrams, so that they tell salad from real text."""
-    parts = [_order_cells(trial.judge, trial.text) for trial in trials]
-    is_salad = np.repeat([trial.is_salad for trial in trials], [part.shape[0] for part in parts])
+def fit_order(scorer: SentenceScorer, examples: Iterable[tuple[Analysis, bool]]) -> SentenceScorer:
+    """Weigh log ratios and tag trigrams, so that they tell salad from real text."""
+    parts, labels = zip(*((_order_cells(text), label) for text, label in examples), strict=True)
+    is_salad = np.repeat(labels, [part.shape[0] for part in parts])
     cells, basis = sparse.vstack(parts, "csr"), _order_basis()
     neutral_share = 1 - np.asarray(cells[:, : _FIRST_CELLS[1]].sum(axis=1))
     free = _UNPENALISED * np.column_stack([neutral_share, np.ones(len(is_salad))])
     inputs = sparse.hstack([cells @ basis, free], "csr")
-    weights = fit_logistic(inputs, is_salad, _ORDER_PENALTY)
+    regression = LogisticRegression(C=1 / _ORDER_PENALTY, fit_intercept=False, tol=0, max_iter=150)
+    warnings.filterwarnings("ignore", "lbfgs failed to converge")  # It is stopped early by design.
+    (weights,) = regression.fit(inputs, is_salad).coef_
     tables = np.split(basis @ weights[:-2], _FIRST_CELLS[1:-1])
-    gains, tags, words = map(np.reshape, tables, _ORDER_TABLES)
-    return Scales.assemble(gains, tags, words, scales.spelling_weights, scales.terms).with_terms(
-        {
-            terms_of.FRAGMENT_POWER: _FRAGMENT_POWER,
-            terms_of.NEUTRAL_ORDER: _UNPENALISED * weights[-2],
-            terms_of.ORDER_BIAS: _UNPENALISED * weights[-1],
-        }
-    )
+    ratios, *others = map(np.reshape, tables, _ORDER_TABLES)
+    tags, words = (np.rint(table / TAG_STEP).clip(-127, 127).astype(np.int8) for table in others)
+    neutral, bias = _UNPENALISED * weights[-2:]
+    return scorer._replace(
+        ratio_weights=ratios.astype(np.float32), tag_weights=tags, word_weights=words
+    ).with_parameters(fragment_power=_FRAGMENT_POWER, neutral_order=neutral, order_bias=bias)
 
 
 class _Network(nn.Module):  # type: ignore[misc]
-    """The differentiable form of the links' part of the judge."""
+    """The differentiable form of the arcs' part of the model."""
 
     def __init__(self, observed: Observed) -> None:
         super().__init__()
         self.observed = observed
-        self.firsts = np.cumsum(observed.link_counts) - observed.link_counts
-        self.centre, self.spread = observed.clues.mean(axis=0), observed.clues.std(axis=0) + 1e-3
+        self.firsts = np.cumsum(observed.arc_counts) - observed.arc_counts
+        self.centre, self.spread = (
+            observed.features.mean(axis=0),
+            observed.features.std(axis=0) + 1e-3,
+        )
         self.usual_wording = observed.wording.mean(axis=0)
         self.contexts = nn.EmbeddingBag(CONTEXT_COUNT, HIDDEN_WIDTH, mode="sum")
         nn.init.zeros_(self.contexts.weight)
-        self.clues = nn.Linear(CLUE_COUNT, HIDDEN_WIDTH)
+        self.features = nn.Linear(FEATURE_COUNT, HIDDEN_WIDTH)
         self.output = nn.Linear(HIDDEN_WIDTH, 2, bias=False)
         self.wording = nn.Parameter(torch.zeros(2))
         self.neutral = nn.Parameter(torch.tensor(-3.0))
@@ -176,55 +138,57 @@ class _Network(nn.Module):  # type: ignore[misc]
     def forward(self, sentences: NDArray[np.int64]) -> tuple[torch.Tensor, torch.Tensor]:
         """Each sentence's log-odds of being nonsense, and the cost of not blaming its misfits.
 
-        A swap shows in two links, and one would give it away. The cost makes both tell.
+        A swap shows in two arcs, and one would give it away. The cost makes both tell.
         """
         observed = self.observed
-        counts = observed.link_counts[sentences]
+        counts = observed.arc_counts[sentences]
         owners = np.repeat(np.arange(len(sentences)), counts)
         shifts = self.firsts[sentences] - np.cumsum(counts) + counts
-        links = shifts[owners] + np.arange(len(owners))
-        clues = torch.from_numpy((observed.clues[links] - self.centre) / self.spread)
-        hidden = self.clues(clues) + self.contexts(torch.from_numpy(observed.contexts[links]))
-        log_odds, unease = self.output(hidden.relu()).T
-        parts = torch.stack([log_odds.clamp(max=MOST_LOG_ODDS).exp(), unease])
+        arcs = shifts[owners] + np.arange(len(owners))
+        features = torch.from_numpy((observed.features[arcs] - self.centre) / self.spread)
+        hidden = self.features(features) + self.contexts(torch.from_numpy(observed.contexts[arcs]))
+        log_odds, atypicality = self.output(hidden.relu()).T
+        parts = torch.stack([log_odds.clamp(max=MOST_LOG_ODDS).exp(), atypicality])
         owner = torch.from_numpy(owners)
         totals = torch.zeros(2, len(sentences)).index_add(1, owner, parts)
         wording = torch.from_numpy(observed.wording[sentences] - self.usual_wording).float()
-        judged = torch.from_numpy(counts + NEUTRAL_LINKS)
+        judged = torch.from_numpy(counts + NEUTRAL_ARCS)
         scale = totals[1] / judged + wording @ self.wording - judged.log()
         clash = (totals[0] + self.neutral.exp()).log() + scale
         other = torch.from_numpy(observed.other_odds[sentences]).log().float()
-        is_misfit = (observed.clues[links, ADMITTED] < 0.4) & (observed.clues[links, RARITY] == 1)
+        is_misfit = (observed.features[arcs, ADMITTED] < 0.4) & (
+            observed.features[arcs, RARITY] == 1
+        )
         costs = torch.from_numpy(is_misfit) * softplus(-log_odds - scale[owner])
         return clash.logaddexp(other), torch.zeros(len(sentences)).index_add(0, owner, costs)
 
-    def export(self, scales: Scales) -> tuple[NDArray[np.float32], Scales]:
+    def export(self, scorer: SentenceScorer) -> tuple[NDArray[np.float32], SentenceScorer]:
         """The weights on unscaled inputs."""
         state = {name: value.numpy() for name, value in self.state_dict().items()}
-        clues = state["clues.weight"].T / self.spread[:, None]
-        bias = state["clues.bias"] - self.centre @ clues
+        features = state["features.weight"].T / self.spread[:, None]
+        bias = state["features.bias"] - self.centre @ features
         contexts = state["contexts.weight"] + bias / self.observed.contexts.shape[1]
-        weights = np.vstack([contexts, clues, state["output.weight"]]).astype(np.float32)
-        return weights, scales.with_terms(
-            {
-                terms_of.NEUTRAL_ODDS: np.exp(state["neutral"]),
-                terms_of.GAIN_WEIGHT: state["wording"][0],
-                terms_of.LOG10_WEIGHT: state["wording"][1],
-                terms_of.LINKS_BIAS: -self.usual_wording @ state["wording"],
-            }
+        weights = np.vstack([contexts, features, state["output.weight"]]).astype(np.float32)
+        return weights, scorer.with_parameters(
+            neutral_odds=np.exp(state["neutral"]),
+            ratio_weight=state["wording"][0],
+            log10_weight=state["wording"][1],
+            clash_bias=-self.usual_wording @ state["wording"],
         )
 
 
-def fit_links(scales: Scales, trials: LinkTrials) -> tuple[NDArray[np.float32], Scales]:
+def fit_arcs(
+    scorer: SentenceScorer, examples: ArcExamples
+) -> tuple[NDArray[np.float32], SentenceScorer]:
     """Train the network to rank every pair, and to tell real sentences from absurd ones."""
     torch.manual_seed(0)
     random = np.random.default_rng(0)
-    network = _Network(trials.observed)
-    importance = torch.from_numpy(trials.absurdity.clip(min=_LEAST_ABSURDITY)).float()
+    network = _Network(examples.observed)
+    importance = torch.from_numpy(examples.absurdity.clip(min=_LEAST_ABSURDITY)).float()
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.015, _STEPS, pct_start=0.1)
-    for batch in random.integers(len(trials.pairs), size=(_STEPS, _PAIRS_PER_STEP)):
-        log_odds, unblamed = network(trials.pairs[batch].ravel())
+    for batch in random.integers(len(examples.pairs), size=(_STEPS, _PAIRS_PER_STEP)):
+        log_odds, unblamed = network(examples.pairs[batch].ravel())
         real, worse = log_odds.view(-1, 2).T
         missed = softplus(-worse) + _BLAME_WEIGHT * unblamed[1::2]
         verdicts = _REAL_WEIGHT * softplus(real) + importance[batch] * missed
@@ -234,4 +198,4 @@ def fit_links(scales: Scales, trials: LinkTrials) -> tuple[NDArray[np.float32], 
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()
-    return network.export(scales)
+    return network.export(scorer)

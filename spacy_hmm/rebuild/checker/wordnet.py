@@ -1,20 +1,21 @@
-"""A reader of WordNet's database files, as described in wndb(5WN) and senseidx(5WN)."""
+"""What the lexicon needs of WordNet: senses with their frequencies, hypernyms and inflections."""
 
+import io
+import warnings
+from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import nltk
+from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
 from ...text import read_lines
 
 NOUN, VERB, ADJECTIVE = "noun", "verb", "adj"
 
-_PART_OF_SENSE_KEY = {"1": NOUN, "2": VERB, "3": ADJECTIVE, "5": ADJECTIVE}
-
-
-class Synset(NamedTuple):
-    lemmas: list[str]
-    parents: list[int]  # hypernyms; for a satellite adjective, its cluster's head
+_SENSE_KEY_DIGITS = {NOUN: "1", VERB: "2", ADJECTIVE: "35"}  # see senseidx(5WN)
 
 
 class Sense(NamedTuple):
@@ -23,23 +24,41 @@ class Sense(NamedTuple):
     tagged: int  # occurrences in the sense-tagged corpus
 
 
-class WordNet:
-    """One part of speech."""
+class Reader(WordNetCorpusReader):  # type: ignore[misc]
+    """NLTK's reader, for a folder that is not among NLTK's data and may lack `lexnames`."""
 
-    def __init__(self, folder: Path, part: str) -> None:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        nltk.data.path.append(str(self.folder))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The multilingual functions")
+            super().__init__(str(self.folder), None)
+
+    def open(self, file: str) -> Any:
+        if file == "lexnames":
+            return io.StringIO("".join(f"{number} unnamed 0\n" for number in range(45)))
+        return super().open(file)
+
+    def map_wn(self) -> None:
+        """No synsets are mapped to those of other versions."""
+
+
+class WordNet:
+    """One part of speech. A synset goes by its offset."""
+
+    def __init__(self, reader: Reader, part: str) -> None:
         self.part = part
-        self.synsets = dict(_read_synsets(folder / f"data.{part}"))
+        self._synset = partial(reader.synset_from_pos_and_offset, part[0])
+        # NLTK would search a file for each sense's count, and has no list of irregular forms.
         self.senses: dict[str, list[Sense]] = defaultdict(list)
-        for line in read_lines(folder / "index.sense"):
-            key, synset, number, tagged = line.split()
+        for key, synset, number, tagged in map(
+            str.split, read_lines(reader.folder / "index.sense")
+        ):
             lemma, _, position = key.partition("%")
-            if _PART_OF_SENSE_KEY.get(position[0]) == part:
-                self.senses[lemma].append(Sense(int(number), int(synset), int(tagged)))
-        for senses in self.senses.values():
-            senses.sort()
+            if position[0] in _SENSE_KEY_DIGITS[part]:
+                insort(self.senses[lemma], Sense(int(number), int(synset), int(tagged)))
         self.irregular: dict[str, list[str]] = defaultdict(list)
-        for line in read_lines(folder / f"{part}.exc"):
-            form, *lemmas = line.split()
+        for form, *lemmas in map(str.split, read_lines(reader.folder / f"{part}.exc")):
             for lemma in lemmas:
                 self.irregular[lemma].append(form)
 
@@ -48,18 +67,20 @@ class WordNet:
         weights = {
             sense.synset: sense.tagged + 1 / sense.number
             for sense in self.senses.get(lemma, [])
-            if lemma in self.synsets[sense.synset].lemmas or self.part != NOUN
+            if self.part != NOUN or lemma in self._synset(sense.synset).lemma_names()
         }
         total = sum(weights.values())
         return {synset: weight / total for synset, weight in weights.items()}
 
-    def ancestors(self, synset: int) -> dict[int, int]:
-        """The synset and all above it, each with its distance."""
-        distances, queue = {synset: 0}, [synset]
-        for current in queue:
-            for parent in self.synsets[current].parents:
-                if parent not in distances:
-                    distances[parent] = distances[current] + 1
+    def ancestors(self, offset: int) -> dict[int, int]:
+        """The synset and all above it, each with its distance, nearest first."""
+        distances, queue = {offset: 0}, [self._synset(offset)]
+        for synset in queue:
+            above = synset.hypernyms() + synset.instance_hypernyms()
+            # Above a satellite adjective is its cluster's head.
+            for parent in sorted(synset.similar_tos() if synset.pos() == "s" else above):
+                if parent.offset() not in distances:
+                    distances[parent.offset()] = distances[synset.offset()] + 1
                     queue.append(parent)
         return distances
 
@@ -78,17 +99,3 @@ class WordNet:
         elif lemma.endswith("man"):
             forms.append(lemma.removesuffix("man") + "men")
         return forms
-
-
-def _read_synsets(path: Path) -> Iterator[tuple[int, Synset]]:
-    for line in read_lines(path):
-        if line.startswith(" "):  # the licence
-            continue
-        offset, _, kind, lemma_count, *fields = line.partition("|")[0].split()
-        end = 2 * int(lemma_count, 16)
-        # An adjective may carry a syntactic marker, as in "galore(ip)".
-        lemmas = [lemma.partition("(")[0] for lemma in fields[:end:2]]
-        upward = ("&",) if kind == "s" else ("@", "@i")
-        pointers = range(end + 1, end + 1 + 4 * int(fields[end]), 4)
-        parents = [int(fields[start + 1]) for start in pointers if fields[start] in upward]
-        yield int(offset), Synset(lemmas, parents)

@@ -1,4 +1,4 @@
-"""Chooses the words of the checker's lexicon, and finds their lemmas and their kinds."""
+"""Chooses the words of the checker's lexicon, and finds their lemmas and their classes."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
 
 from ...plausibility.arguments.finder import PENN_TAGS
-from ...plausibility.training import PennText
+from ...plausibility.model import PennText
 from ..vectors import WordVectors
-from .fitting import fit_softmax
-from .knowledge import NounKinds, kinds_named, read_labels, read_lists
+from .knowledge import NounClasses, classes_named, read_labels, read_lists
 from .wordnet import WordNet
 
 _LEAST_NAME_COUNT = 3
 _LEAST_UNLISTED_COUNT = 2
 _UNLISTED = re.compile(r"[a-z]{5,}")
 _SURE_OF_PERSON = 0.8
-# How far WordNet's sense frequencies count beside the vectors' opinion of a noun's kind.
+_INVERSE_PENALTY = 20
+# How far WordNet's sense frequencies count beside the vectors' opinion of a noun's class.
 _WORDNET_SAY = 0.8
 # WordNet tends to put the tree before its fruit, and the measure before the cup.
 _EVERYDAY_BONUS = 2.0
@@ -110,26 +111,30 @@ def noun_senses(wordnet: WordNet, nouns: dict[str, list[str]]) -> list[dict[int,
     return senses
 
 
-def kinds_of_nouns(
+def classes_of_nouns(
     wordnet: WordNet, nouns: list[str], senses: list[dict[int, float]], vectors: NDArray[np.float32]
 ) -> NDArray[np.float32]:
-    """Each noun's share of each kind [noun, kind].
+    """Each noun's share of each class [noun, class].
 
-    WordNet says which kinds a noun can be, but has sense counts for few nouns. A classifier on the
-    vectors says which of those kinds are common, and decides alone for a noun that WordNet lacks.
+    WordNet says which classes a noun can be, but has sense counts for few nouns. A classifier on
+    the vectors says which of those are common, and decides alone for a noun that WordNet lacks.
     """
-    sorter = NounKinds(wordnet)
+    sorter = NounClasses(wordnet)
     listed = np.array([sorter.of_senses(weights) for weights in senses])
-    listed *= 1 + _EVERYDAY_BONUS * kinds_named("food drink container")
+    listed *= 1 + _EVERYDAY_BONUS * classes_named("food drink container")
     listed /= listed.sum(axis=1, keepdims=True).clip(min=1e-9)
     is_listed = listed.any(axis=1)
-    kinds = fit_softmax(vectors[is_listed], listed[is_listed])(vectors)
-    kinds[is_listed] *= listed[is_listed] ** _WORDNET_SAY
-    kinds /= kinds.sum(axis=1, keepdims=True)
+    rows, columns = listed.nonzero()  # A noun is an example of each class, weighted by its share.
+    classifier = LogisticRegression(C=_INVERSE_PENALTY, max_iter=500)
+    classifier.fit(vectors[rows], columns, listed[rows, columns])
+    classes = np.zeros_like(listed)
+    classes[:, classifier.classes_] = classifier.predict_proba(vectors)
+    classes[is_listed] *= listed[is_listed] ** _WORDNET_SAY
+    classes /= classes.sum(axis=1, keepdims=True)
     labels = read_labels("nouns.txt")
     for row, noun in enumerate(nouns):
-        kinds[row] += _LABELLED_SHARE * labels.get(noun, labels.get(noun.removesuffix("s"), 0))
-    return np.asarray(kinds / kinds.sum(axis=1, keepdims=True), np.float32)
+        classes[row] += _LABELLED_SHARE * labels.get(noun, labels.get(noun.removesuffix("s"), 0))
+    return np.asarray(classes / classes.sum(axis=1, keepdims=True), np.float32)
 
 
 def names_of_people(usage: Usage, vectors: WordVectors) -> set[str]:
@@ -137,12 +142,12 @@ def names_of_people(usage: Usage, vectors: WordVectors) -> set[str]:
     lists = read_lists("words.txt")
     examples = lists["people"] + lists["others"]
     is_person = np.arange(len(examples)) < len(lists["people"])
-    classify = fit_softmax(vectors(examples), np.column_stack([is_person, ~is_person]))
+    classifier = LogisticRegression(C=2 * _INVERSE_PENALTY).fit(vectors(examples), is_person)
     names = [
         name
         for name, count in usage.names.items()
         if name.isalpha() and name.istitle() and name in vectors
         if count >= max(_LEAST_NAME_COUNT, usage.nouns[name.lower()])
     ]
-    chances = classify(vectors(names))[:, 0]
+    chances = classifier.predict_proba(vectors(names))[:, 1]
     return {name for name, chance in zip(names, chances, strict=True) if chance > _SURE_OF_PERSON}

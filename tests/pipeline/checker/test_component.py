@@ -5,9 +5,9 @@ import spacy
 from spacy.tokens import Doc
 
 from spacy_hmm import SpacyHmmError
-from spacy_hmm.pipeline.checker.component import METHODS
-from spacy_hmm.pipeline.checker.faults import LABELS, fault_message
+from spacy_hmm.pipeline.checker.methods import METHODS
 from spacy_hmm.pipeline.checker.record import plausibility_of
+from spacy_hmm.plausibility.faults import LABELS, fault_message
 
 SENSE = "The farmer sold a horse."
 SALAD = "Of the quickly an under ran whose the blue of."
@@ -175,6 +175,14 @@ def test_explain_gives_the_roles_behind_the_score_and_leaves_the_doc_alone(nlp):
     assert roles["subject"].plausibility < min(role.plausibility for role in good.roles)
     assert "spoon" in [doc[fault.start : fault.end].text for fault in bad.faults]
     assert [word.surprisal for word in bad.words] == [t._.surprisal for t in nlp(text)[bad.start :]]
+
+
+def test_explain_names_what_the_noun_is_and_what_was_expected(nlp):
+    (evidence,) = nlp.get_pipe("semantic_checker").explain(nlp("The plum ate the zorbet."))
+    subject, unknown = evidence.roles
+    assert (subject.kind, subject.count, unknown.plausibility) == ("food", 0, None)
+    assert "person" in subject.expected_kinds
+    assert evidence.plausibility <= subject.plausibility < 0.5 < evidence.order
 
 
 @pytest.mark.parametrize(

@@ -202,6 +202,13 @@ def test_labelled_sentences_refit_the_calibration(tmp_path):
     assert [nlp(text)._.is_plausible for text in (worst, middle, best)] == [False, False, True]
 
 
+def test_labels_of_one_kind_are_refused(tmp_path):
+    (tmp_path / "labels.jsonl").write_text(json.dumps({"text": SUNDAY, "label": True}))
+    nlp, checker = pipeline(method="ngram")
+    with pytest.raises(SpacyHmmError, match="both plausible and implausible"):
+        checker.initialize(nlp=nlp, labelled=tmp_path / "labels.jsonl")
+
+
 @pytest.mark.parametrize(
     ("settings", "error", "cause"),
     [

@@ -1,4 +1,3 @@
-import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -6,26 +5,27 @@ import pytest
 
 from spacy_hmm import TablesError
 from spacy_hmm.plausibility.arguments.finder import PENN_TAGS, Flag, Role, RoleFinder
+from spacy_hmm.plausibility.model import load_bundled
 
-finder = RoleFinder.bundled()
+finder = load_bundled().roles
 
 
 def find(*sentences):
-    """Links among `word/TAG` sentences, and the word at each position."""
+    """Arcs among `word/TAG` sentences, and the word at each position."""
     tagged = [("", "")]
     for sentence in sentences:
         tagged += [*(token.rsplit("/", 1) for token in sentence.split()), ("", "")]
     words = [word for word, _ in tagged]
     sequence = np.array([index * bool(word) for index, word in enumerate(words)], np.int32)
     tags = np.array([PENN_TAGS.index(tag) for _, tag in tagged], np.uint8)
-    return finder.find(sequence, tags, *finder.describe(words)), words
+    return finder.find(sequence, tags, finder.featurize(words)), words
 
 
-def links_of(sentence):
-    links, words = find(sentence)
+def arcs_of(sentence):
+    arcs, words = find(sentence)
     return {
         (Role(role), words[head], words[noun]): (words[marker], Flag(flags))
-        for role, head, noun, marker, flags in links.table.tolist()
+        for role, head, noun, marker, flags, *_ in arcs.tolist()
     }
 
 
@@ -52,50 +52,50 @@ def links_of(sentence):
     ],
 )
 def test_subject_and_object_hold_through_the_construction(sentence):
-    links = {(role, noun.lower()) for role, verb, noun in links_of(sentence) if "chew" in verb}
-    assert links >= {(Role.SUBJECT, "goats"), (Role.OBJECT, "hay")}
-    assert {noun for _, noun in links} <= {"goats", "sheep", "hay", "leaves"}
+    arcs = {(role, noun.lower()) for role, verb, noun in arcs_of(sentence) if "chew" in verb}
+    assert arcs >= {(Role.SUBJECT, "goats"), (Role.OBJECT, "hay")}
+    assert {noun for _, noun in arcs} <= {"goats", "sheep", "hay", "leaves"}
 
 
 def test_a_verb_without_an_object_has_an_intransitive_subject():
-    assert set(links_of("Goats/NNS sleep/VBP every/DT night/NN")) == {
+    assert set(arcs_of("Goats/NNS sleep/VBP every/DT night/NN")) == {
         (Role.INTRANSITIVE_SUBJECT, "sleep", "Goats")
     }
 
 
 def test_a_heading_without_a_verb_gets_none():
-    assert links_of("Farm/NN animals/NNS the/DT easy/JJ way/NN").keys() == {
+    assert arcs_of("Farm/NN animals/NNS the/DT easy/JJ way/NN").keys() == {
         (Role.ADJECTIVE, "easy", "way")
     }
 
 
 def test_prepositions_and_particles_are_markers():
-    links = links_of("She/PRP dug/VBD the/DT roots/NNS up/RP with/IN a/DT fork/NN")
-    assert links[Role.OBJECT, "dug", "roots"][0] == "up"
-    assert links[Role.PREPOSITIONAL_OBJECT, "dug", "fork"][0] == "with"
+    arcs = arcs_of("She/PRP dug/VBD the/DT roots/NNS up/RP with/IN a/DT fork/NN")
+    assert arcs[Role.OBJECT, "dug", "roots"][0] == "up"
+    assert arcs[Role.PREPOSITIONAL_OBJECT, "dug", "fork"][0] == "with"
 
 
 def test_an_indirect_object_is_not_an_object():
-    links = links_of("She/PRP gave/VBD the/DT goat/NN a/DT pear/NN")
-    assert (Role.INDIRECT_OBJECT, "gave", "goat") in links
-    assert (Role.OBJECT, "gave", "pear") in links
+    arcs = arcs_of("She/PRP gave/VBD the/DT goat/NN a/DT pear/NN")
+    assert (Role.INDIRECT_OBJECT, "gave", "goat") in arcs
+    assert (Role.OBJECT, "gave", "pear") in arcs
 
 
-def test_adjectives_describe_the_noun_of_their_own_phrase():
-    links = links_of("the/DT old/JJ man/NN 's/POS long/JJ ,/, grey/JJ coat/NN")
-    assert set(links) == {(Role.ADJECTIVE, "long", "coat"), (Role.ADJECTIVE, "grey", "coat")}
+def test_adjectives_describe_the_noun_of_their_own_chunk():
+    arcs = arcs_of("the/DT old/JJ man/NN 's/POS long/JJ ,/, grey/JJ coat/NN")
+    assert set(arcs) == {(Role.ADJECTIVE, "long", "coat"), (Role.ADJECTIVE, "grey", "coat")}
 
 
 @pytest.mark.parametrize(
-    ("sentence", "link"),
+    ("sentence", "arc"),
     [
         ("The/DT hay/NN is/VBZ very/RB dry/JJ ./.", (Role.IS_ADJECTIVE, "dry", "hay")),
         ("The/DT hay/NN looks/VBZ dry/JJ ./.", (Role.IS_ADJECTIVE, "dry", "hay")),
         ("A/DT goat/NN is/VBZ a/DT mammal/NN ./.", (Role.IS_NOUN, "mammal", "goat")),
     ],
 )
-def test_x_is_y_links_y_to_x(sentence, link):
-    assert link in links_of(sentence)
+def test_x_is_y_leads_from_y_to_x(sentence, arc):
+    assert arc in arcs_of(sentence)
 
 
 @pytest.mark.parametrize(
@@ -111,12 +111,12 @@ def test_x_is_y_links_y_to_x(sentence, link):
         ("The/DT hay/NN is/VBZ chewed/VBN", Flag.PASSIVE),
     ],
 )
-def test_flags_say_how_the_link_is_put(sentence, flags):
-    [found] = [flags for (_, _, noun), (_, flags) in links_of(sentence).items() if noun == "hay"]
+def test_flags_say_how_the_arc_is_put(sentence, flags):
+    [found] = [flags for (_, _, noun), (_, flags) in arcs_of(sentence).items() if noun == "hay"]
     assert found == flags
 
 
-def test_any_sentence_gets_the_same_links_alone_and_in_a_batch():
+def test_any_sentence_gets_the_same_arcs_alone_and_in_a_batch():
     random = np.random.default_rng(0)
     words = ["is", "not", "of", "by", "the", "who", "hay", "had", "lot"]
     sentences = [
@@ -125,22 +125,18 @@ def test_any_sentence_gets_the_same_links_alone_and_in_a_batch():
     ]
     together, _ = find(*sentences)
     alone = [find(sentence)[0] for sentence in sentences]
-    assert len(together.table) > 300
+    assert len(together) > 300
     for measure in (
-        lambda links: links.sureness,
-        lambda links: links.role,
-        lambda links: links.flags,
-        lambda links: links.head - links.dependent,
+        lambda arcs: arcs["confidence"],
+        lambda arcs: arcs["role"],
+        lambda arcs: arcs["flags"],
+        lambda arcs: arcs["head"] - arcs["dependent"],
     ):
         np.testing.assert_array_equal(measure(together), np.concatenate([*map(measure, alone)]))
 
 
-def test_an_empty_batch_has_no_links():
-    assert len(find()[0].table) == 0
-
-
-def test_a_finder_pickles():
-    assert pickle.loads(pickle.dumps(finder)).stored.fingerprint == finder.stored.fingerprint
+def test_an_empty_batch_has_no_arcs():
+    assert len(find()[0]) == 0
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Spoiled copies of real sentences, from which the checker learns what nonsense looks like."""
+"""Negative samples: corrupted copies of real sentences, which show what nonsense looks like."""
 
 from typing import NamedTuple
 
@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...plausibility.arguments.finder import PENN_TAGS, Flag, Role
-from ...plausibility.model import Judge
-from ...plausibility.preferences.lexicon import HABITS, UNIT, Lexicon
-from ...plausibility.training import PennText
+from ...plausibility.model import PennText, PlausibilityModel
+from ...plausibility.preferences.lexicon import CLASSES, UNIT, Profiles
 from ...words import BOUNDARY
-from .text import hear, lengths, select
+from .text import lengths, select
 
 # The changes that make a clash, and how often each is drawn.
 _NOUN, _HEAD, _SWAP = range(3)
 _RATES = (1.0, 1.3, 4.0)
 _ANIMACY, _CONCRETENESS = range(2)  # columns of `noun_traits`
 _COMMON_NOUNS = [PENN_TAGS.index("NN"), PENN_TAGS.index("NNS")]
-_LEAST_SURENESS = 0.8
+_LEAST_CONFIDENCE = 0.8
+_FIELDS = "role", "head", "dependent", "marker", "flags", "slot", "noun"
 # Rare words stand in more often than they occur, since nonsense is seldom made of light words.
 _FLATTEN = 0.5
 _CONCRETE_BONUS = 2.0
@@ -26,19 +26,20 @@ _TRIES, _PICKY_SHARE = 5, 0.5
 _CLINGING_SHARE, _STOP_STAYS_SHARE = 0.85, 0.7
 _LIGHT_VERBS = {"be", "is", "are", "was", "were", "been", "am", "'s", "has", "have", "had"}
 
+Indices = NDArray[np.integer]
+Floats = NDArray[np.float64]
 
-class Spoiled(NamedTuple):
+
+class Negatives(NamedTuple):
     sequence: NDArray[np.int32]
-    originals: NDArray[np.intp]  # [sentence] the one that it is a copy of
-    absurdity: NDArray[np.float64]  # [sentence] from 0 to 1, a guess at whether it is nonsense
+    originals: Indices  # [sentence] the one that it is a copy of
+    absurdity: Floats  # [sentence] from 0 to 1, a guess at whether it is nonsense
 
     @staticmethod
-    def of(
-        sequence: NDArray[np.int32], changed: NDArray[np.intp], absurdity: NDArray[np.float64]
-    ) -> "Spoiled":
+    def of(sequence: NDArray[np.int32], changed: Indices, absurdity: Floats) -> "Negatives":
         """The changed sentences of a sequence, without the others."""
         is_changed = np.isin(np.arange(len(lengths(sequence))), changed)
-        return Spoiled(select(sequence, is_changed), changed, absurdity)
+        return Negatives(select(sequence, is_changed), changed, absurdity)
 
 
 def salad(
@@ -58,24 +59,27 @@ def salad(
     return sequence[np.argsort(sentence + is_word * places, kind="stable")]
 
 
+def _is_usable(arcs: NDArray[np.void]) -> NDArray[np.bool_]:
+    is_known = (arcs["slot"] > 0) & (arcs["confidence"] > _LEAST_CONFIDENCE)
+    return np.asarray(is_known & (arcs["flags"] & Flag.NEGATED == 0))
+
+
 def bare_clauses(
-    judge: Judge, text: PennText, random: np.random.Generator, *, recast: bool
+    model: PlausibilityModel, text: PennText, random: np.random.Generator, *, recast: bool
 ) -> list[list[str]]:
     """The text's subjects, verbs and objects with nothing around them, active or passive.
 
-    Real sentences are seldom so plain, and so say little of how far their links can be trusted.
+    Real sentences are seldom so plain, and so say little of how far their arcs can be trusted.
     With `recast`, nouns for people stand in for names and pronouns. Without, only clauses whose
     subject is such a noun already are kept.
     """
     words, sequence, _ = text
-    hearing = hear(judge, text)
-    role, head, noun, marker, flags = hearing.links.table.T
-    slots, nouns = hearing.findings.pairs.T
-    lexicon, tags = judge.preferences.lexicon, hearing.tags
-    usable = (slots > 0) & (marker < 0) & (hearing.links.sureness > _LEAST_SURENESS)
-    usable &= flags & (Flag.NEGATED | Flag.BEFORE_OF) == 0
+    analysis = model.analyse(text)
+    role, head, noun, marker, flags, slots, nouns = (analysis.arcs[name] for name in _FIELDS)
+    lexicon, tags = model.preferences.lexicon, analysis.tokens.tags
+    usable = _is_usable(analysis.arcs) & (marker < 0) & (flags & Flag.BEFORE_OF == 0)
     is_common = np.isin(tags[noun], _COMMON_NOUNS)
-    is_person = lexicon.nouns[nouns, lexicon.kinds.index("person")] > 0.8 * UNIT
+    is_person = lexicon.profiles.nouns[nouns, lexicon.class_names.index("person")] > 0.8 * UNIT
     people, counts = np.unique(sequence[noun[is_person & is_common]], return_counts=True)
     people = random.choice(people, len(noun), p=counts**_FLATTEN / (counts**_FLATTEN).sum())
     rows = np.where(is_common, sequence[noun], people)
@@ -87,7 +91,7 @@ def bare_clauses(
     for at in objects:
         if head[at] not in subjects or words[sequence[head[at]]].lower() in _LIGHT_VERBS:
             continue
-        agent, patient = (words[rows[link]].lower() for link in (subjects[head[at]], at))
+        agent, patient = (words[rows[arc]].lower() for arc in (subjects[head[at]], at))
         tag = random.choice(["VBD", "VBD", "VBN", "VBN", "VBZ"])
         if verb := forms.get((slots[at], tag), "").lower():
             was = "were" if PENN_TAGS[tags[noun[at]]] == "NNS" else "was"
@@ -98,11 +102,8 @@ def bare_clauses(
 
 
 def _donors(
-    groups: NDArray[np.integer],
-    words: NDArray[np.integer],
-    appeal: NDArray[np.floating],
-    random: np.random.Generator,
-) -> NDArray[np.intp]:
+    groups: Indices, words: Indices, appeal: Floats, random: np.random.Generator
+) -> Indices:
     """For each item, several others of its group [item, try]."""
     donors = np.empty((len(groups), _TRIES), np.intp)
     for group in np.unique(groups):
@@ -123,31 +124,27 @@ def _mend_articles(words: list[str], sequence: NDArray[np.int32]) -> None:
             sequence[is_article] = np.take(rows, before_vowel[is_article])
 
 
-def other_objects(judge: Judge, text: PennText, random: np.random.Generator) -> Spoiled:
+def other_objects(
+    model: PlausibilityModel, text: PennText, random: np.random.Generator
+) -> Negatives:
     """Copies whose object is another that the verb takes: less typical, but not nonsense."""
-    hearing = hear(judge, text)
-    chosen = np.flatnonzero(
-        (hearing.links.role == Role.OBJECT) & (hearing.findings.pairs[:, 0] > 0)
-    )
-    positions, (slots, nouns) = hearing.links.dependent[chosen], hearing.findings.pairs[chosen].T
-    donors = _donors(
-        slots * len(PENN_TAGS) + hearing.tags[positions], nouns, np.ones(len(nouns)), random
-    )[:, 0]
+    analysis = model.analyse(text)
+    arcs = analysis.arcs[(analysis.arcs["role"] == Role.OBJECT) & (analysis.arcs["slot"] > 0)]
+    positions, nouns = arcs["dependent"], arcs["noun"]
+    groups = arcs["slot"] * len(PENN_TAGS) + analysis.tokens.tags[positions]
+    donors = _donors(groups, nouns, np.ones(len(nouns)), random)[:, 0]
     differs = nouns[donors] != nouns
-    spoiled = text.sequence.copy()
-    spoiled[positions[differs]] = text.sequence[positions[donors[differs]]]
-    originals = np.unique(hearing.weighing.ends.searchsorted(positions[differs]))
-    return Spoiled.of(spoiled, originals, np.zeros(len(originals)))
+    changed = text.sequence.copy()
+    changed[positions[differs]] = text.sequence[positions[donors[differs]]]
+    originals = np.unique(analysis.sentences["end"].searchsorted(positions[differs]))
+    return Negatives.of(changed, originals, np.zeros(len(originals)))
 
 
 def _replacements(
-    lexicon: Lexicon,
-    slots: NDArray[np.int32],
-    nouns: NDArray[np.int32],
-    random: np.random.Generator,
-) -> tuple[tuple[NDArray[np.intp], NDArray[np.intp]], NDArray[np.float64]]:
+    profiles: Profiles, slots: Indices, nouns: Indices, random: np.random.Generator
+) -> tuple[tuple[Indices, Indices], Floats]:
     """Pick one of each item's pairs [item, try], and say how far the labels object to it."""
-    products = lexicon.slots[slots, :HABITS].astype(np.int16) * lexicon.nouns[nouns, :HABITS]
+    products = profiles.slots[slots, CLASSES].astype(np.int16) * profiles.nouns[nouns, CLASSES]
     objections = (1 - products.sum(axis=-1) / UNIT**2).clip(0, 1)
     is_picky = random.random(len(objections)) < _PICKY_SHARE
     picks = np.arange(len(objections)), (objections > 0.8).argmax(axis=1) * is_picky
@@ -155,33 +152,31 @@ def _replacements(
 
 
 def _race(
-    rates: NDArray[np.floating], sentences: NDArray[np.intp], random: np.random.Generator
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Draw one change and link in each sentence, in proportion to rates [change, link]."""
-    change, link = np.nonzero(rates)
-    order = np.lexsort((random.exponential(1 / rates[change, link]), sentences[link]))
-    winners = order[np.unique(sentences[link[order]], return_index=True)[1]]
-    return change[winners], link[winners]
+    rates: Floats, sentences: Indices, random: np.random.Generator
+) -> tuple[Indices, Indices]:
+    """Draw one change and arc in each sentence, in proportion to rates [change, arc]."""
+    change, arc = np.nonzero(rates)
+    order = np.lexsort((random.exponential(1 / rates[change, arc]), sentences[arc]))
+    winners = order[np.unique(sentences[arc[order]], return_index=True)[1]]
+    return change[winners], arc[winners]
 
 
-def clashes(judge: Judge, text: PennText, random: np.random.Generator) -> Spoiled:
+def clashes(model: PlausibilityModel, text: PennText, random: np.random.Generator) -> Negatives:
     """Copies with one noun or head replaced, or with a subject and an object swapped."""
     words, sequence, _ = text
-    hearing = hear(judge, text)
-    lexicon, tags = judge.preferences.lexicon, hearing.tags
-    usable = (hearing.findings.pairs[:, 0] > 0) & (hearing.links.sureness > _LEAST_SURENESS)
-    usable &= hearing.links.flags & Flag.NEGATED == 0
-    role, head, noun, marker, flags = hearing.links.table[usable].T
-    slots, nouns = hearing.findings.pairs[usable].T
+    analysis = model.analyse(text)
+    profiles, tags = model.preferences.lexicon.profiles, analysis.tokens.tags
+    arcs = analysis.arcs[_is_usable(analysis.arcs)]
+    role, head, noun, marker, flags, slots, nouns = (arcs[name] for name in _FIELDS)
     is_common = np.isin(tags[noun], _COMMON_NOUNS)
 
-    concreteness = 1 + _CONCRETE_BONUS * lexicon.noun_traits[nouns, _CONCRETENESS] / UNIT
+    concreteness = 1 + _CONCRETE_BONUS * profiles.noun_traits[nouns, _CONCRETENESS] / UNIT
     groups = 2 * tags[noun].astype(int) + (sequence[noun - 1] == BOUNDARY)
     donors = _donors(groups, nouns, concreteness, random)
-    picks, noun_absurdity = _replacements(lexicon, slots[:, None], nouns[donors], random)
+    picks, noun_absurdity = _replacements(profiles, slots[:, None], nouns[donors], random)
     new_noun = noun[donors[picks]]
     donors = _donors(role * len(PENN_TAGS) + tags[head], slots, np.ones(len(slots)), random)
-    picks, head_absurdity = _replacements(lexicon, slots[donors], nouns[:, None], random)
+    picks, head_absurdity = _replacements(profiles, slots[donors], nouns[:, None], random)
     new_head = head[donors[picks]]
 
     other = np.arange(len(head))
@@ -189,7 +184,7 @@ def clashes(judge: Judge, text: PennText, random: np.random.Generator) -> Spoile
     for at in np.flatnonzero((role == Role.SUBJECT) & is_common):
         other[at] = objects.get(head[at], at)
     # Swapping two nouns makes nonsense mostly where just one of them can act.
-    animacy = lexicon.noun_traits[nouns, _ANIMACY] / UNIT
+    animacy = profiles.noun_traits[nouns, _ANIMACY] / UNIT
     swap_absurdity = abs(animacy - animacy[other])
 
     is_plain = flags & (Flag.COMPOUND | Flag.BEFORE_OF) == 0
@@ -198,16 +193,16 @@ def clashes(judge: Judge, text: PennText, random: np.random.Generator) -> Spoile
         [is_common * (0.3 + is_plain), (marker < 0) | (role > Role.ADJECTIVE), swap_absurdity]
     )
     rates *= np.where(role == Role.PREPOSITIONAL_OBJECT, 0.25, 1) * np.where(is_light, 0.1, 1)
-    sentences = hearing.weighing.ends.searchsorted(noun)
-    change, link = _race(rates * np.array(_RATES)[:, None], sentences, random)
+    sentences = analysis.sentences["end"].searchsorted(noun)
+    change, arc = _race(rates * np.array(_RATES)[:, None], sentences, random)
 
-    spoiled = sequence.copy()
-    at = link[change == _NOUN]
-    spoiled[noun[at]] = sequence[new_noun[at]]
-    at = link[change == _HEAD]
-    spoiled[head[at]] = sequence[new_head[at]]
-    at = link[change == _SWAP]
-    spoiled[noun[at]], spoiled[noun[other[at]]] = sequence[noun[other[at]]], sequence[noun[at]]
-    _mend_articles(words, spoiled)
-    absurdity = np.array([noun_absurdity, head_absurdity, swap_absurdity])[change, link]
-    return Spoiled.of(spoiled, sentences[link], absurdity)
+    changed = sequence.copy()
+    at = arc[change == _NOUN]
+    changed[noun[at]] = sequence[new_noun[at]]
+    at = arc[change == _HEAD]
+    changed[head[at]] = sequence[new_head[at]]
+    at = arc[change == _SWAP]
+    changed[noun[at]], changed[noun[other[at]]] = sequence[noun[other[at]]], sequence[noun[at]]
+    _mend_articles(words, changed)
+    absurdity = np.array([noun_absurdity, head_absurdity, swap_absurdity])[change, arc]
+    return Negatives.of(changed, sentences[arc], absurdity)

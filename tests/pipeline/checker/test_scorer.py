@@ -5,7 +5,7 @@ import spacy
 from spacy_hmm import SpacyHmmError
 from spacy_hmm.corpora.judgements import Labelled, Pair
 from spacy_hmm.corpora.readers import judged_examples
-from spacy_hmm.evaluation.scorers import (
+from spacy_hmm.pipeline.checker.scorer import (
     area_under_curve,
     confusion,
     pair_accuracy,
