@@ -12,9 +12,9 @@ from spacy.language import Language
 from ..corpora.passages import Passage
 from ..drawing.lettering import display_width, printable
 from ..pipeline.streaming import Extract, annotate_blocks
+from ..progress import progress_bar, size_on_disk
 from . import write
 from .inputs import Inputs
-from .progress import progress_bar, size_on_disk
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 

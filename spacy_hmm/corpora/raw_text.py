@@ -17,7 +17,7 @@ from spacy.vocab import Vocab
 from ..errors import SpacyHmmError
 from ..fields import EMPTY_HASH, Fields, example_of_each
 from ..kernels.hashing import KeyIndex
-from ..sequences import Words as Words
+from ..sequences import Words
 from ..storage.strings import unpack_strings
 from ..text import Progress, StrPath, expand
 from ..words import SPACY_COLUMN, normalise, split_sentences, word_kinds

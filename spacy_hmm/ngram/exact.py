@@ -94,8 +94,6 @@ class ExactRule:
         keys[[row for row, word in enumerate(words) if not word]] = BOUNDARY_KEY
         return (keys,)
 
-    describe = featurize
-
     def look_up(self, keys: NDArray[np.uint64]) -> TrigramCounts:
         """The trigrams of sentences, given the key of each position."""
         positions, hashes = trigram_hashes(np.array(keys, np.uint64))

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..ngram.build.estimation import from_sequences
 from ..ngram.model import NgramModel
 from ..words import BOUNDARY
 from .model import PennText, PlausibilityModel
@@ -93,7 +92,9 @@ def calibrate_ngrams(ngrams: NgramModel, sample: PennText) -> PlausibilityModel:
     cut = boundaries[-held_out - 1]
     seen, real = sample.sequence[: cut + 1], PennText(sample.words, sample.sequence[cut:], None)
     lowercase = ngrams.vocabulary.lowercased
-    smaller = from_sequences([(sample.words, seen)], order=ngrams.order, lowercase=lowercase)
+    smaller = NgramModel.from_sequences(
+        [(sample.words, seen)], order=ngrams.order, lowercase=lowercase
+    )
     stand_in, scorer = PlausibilityModel.from_ngrams(smaller), model.untagged_scorer
     # In a language with many forms of each word, unknown words are normal.
     spelling = np.log(np.quantile(stand_in.analyse(real).sentences["spelling"], 0.99))

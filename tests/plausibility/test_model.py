@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from spacy_hmm.errors import TablesError
-from spacy_hmm.ngram.build.estimation import as_sequences, from_sequences
+from spacy_hmm.ngram.model import NgramModel
 from spacy_hmm.plausibility import calibration, spelling
 from spacy_hmm.plausibility.arguments.finder import PENN_TAGS, Role
 from spacy_hmm.plausibility.evidence import CAUSES, NEUTRAL_POSITIONS, order_features
@@ -18,6 +18,7 @@ from spacy_hmm.plausibility.preferences.lexicon import CLASSES, EMBEDDING, EMBED
 from spacy_hmm.plausibility.preferences.model import CONTEXT_COUNT
 from spacy_hmm.plausibility.scorer import TAG_STEP
 from spacy_hmm.plausibility.training import learn_preferences
+from spacy_hmm.sequences import as_sequences
 
 SENSE = "The/DT farmer/NN ate/VBD the/DT ripe/JJ plum/NN ./."
 NONSENSE = "The/DT plum/NN ate/VBD the/DT farmer/NN ./."
@@ -109,7 +110,9 @@ def test_the_users_text_makes_its_own_usage_plausible_and_leaves_the_rest(model)
 
 def test_training_afresh_forgets_the_bundled_counts_and_still_knows_the_classes():
     corpus = tagged(JARGON)
-    learned = learn_preferences(None, from_sequences([corpus[:2]], lowercase=True), [corpus])
+    learned = learn_preferences(
+        None, NgramModel.from_sequences([corpus[:2]], lowercase=True), [corpus]
+    )
     assert len(learned.preferences.counts.counts) == 2
     assert (scores(learned, tagged(JARGON, SENSE, NONSENSE)) > 0.5).tolist() == [True, True, False]
 
@@ -117,7 +120,7 @@ def test_training_afresh_forgets_the_bundled_counts_and_still_knows_the_classes(
 @pytest.mark.parametrize("length", [8, 200])
 def test_word_order_is_judged_in_any_language_at_any_length(length):
     corpus = untagged(invented_sentences(1000, seed=0))
-    learned = calibration.calibrate_ngrams(from_sequences([corpus[:2]]), corpus)
+    learned = calibration.calibrate_ngrams(NgramModel.from_sequences([corpus[:2]]), corpus)
     text = untagged(invented_sentences(50, seed=1, length=length))
     salad = text._replace(sequence=calibration.shuffled(text.sequence, np.random.default_rng(0)))
     assert scores(learned, text).min() > 0.5
@@ -127,7 +130,9 @@ def test_word_order_is_judged_in_any_language_at_any_length(length):
 def test_a_unigram_model_objects_to_no_order():
     corpus = untagged(invented_sentences(100, seed=0, length=100))
     assert (
-        scores(PlausibilityModel.from_ngrams(from_sequences([corpus[:2]], order=1)), corpus).min()
+        scores(
+            PlausibilityModel.from_ngrams(NgramModel.from_sequences([corpus[:2]], order=1)), corpus
+        ).min()
         > 0.9
     )
 

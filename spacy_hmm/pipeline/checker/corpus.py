@@ -14,9 +14,10 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.training.batchers import minibatch_by_words
 
-from ...corpora.raw_text import RawTextSplitter, Words, read_sequences
+from ...corpora.raw_text import RawTextSplitter, read_sequences
 from ...errors import SpacyHmmError
 from ...hmm.tagging import TagModel
+from ...sequences import Words
 from ...text import Progress
 from ...words import BOUNDARY
 from ..batch import read_words

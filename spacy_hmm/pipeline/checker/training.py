@@ -18,14 +18,13 @@ from spacy.training import Example
 from tqdm import tqdm
 
 from ...corpora.judgements import read_judgements
-from ...corpora.raw_text import Words
 from ...corpora.readers import judged_examples
 from ...errors import SpacyHmmError
-from ...ngram.build.estimation import from_sequences
 from ...ngram.model import NgramModel
 from ...plausibility.calibration import calibrate_ngrams, fit_to_labels
 from ...plausibility.model import PennText, PlausibilityModel
 from ...plausibility.training import learn_preferences
+from ...sequences import Words
 from .corpus import Tagger, items_of, read_corpus, tagger_before, words_of
 from .methods import Method
 from .scorer import LABEL
@@ -127,8 +126,10 @@ class Trainer:
                 deque(shards, maxlen=0)
                 return given
             if base is None:
-                return from_sequences(chain([first], shards), order=order, lowercase=True)
-            return from_sequences(chain([first], shards), order=order, base=base.ngrams)
+                return NgramModel.from_sequences(
+                    chain([first], shards), order=order, lowercase=True
+                )
+            return NgramModel.from_sequences(chain([first], shards), order=order, base=base.ngrams)
 
     def recalibrate(self, model: PlausibilityModel, labelled: Any) -> PlausibilityModel:
         """A text that is labelled implausible counts by its worst sentence, as it is scored."""

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...fields import hash_packed
 from ...kernels.compiled import kernel
 from ...kernels.hashing import KeyIndex
 from ...kernels.instructions import lesser, prefetch
-from ...ngram.fields import hash_packed
 from ...storage import Stored, pack_strings, require
 from ..arguments.finder import PENN_TAGS, Records, Role
 
@@ -94,7 +94,7 @@ class Lexicon:
         nouns, slots, noun_traits, slot_traits = self.profiles
         self._preposition_slots = stored.array("preposition_slots", np.uint16, 2)
         entries = stored.array("entries", np.uint16, 2)
-        forms = hash_packed(stored.array("forms", np.uint8).tobytes())
+        forms = hash_packed(stored.array("forms", np.uint8))
         self._forms = KeyIndex(forms)
         require(len(names) == CLASS_COUNT and _FIRM in names, "the semantic classes are wrong")
         require(
@@ -124,7 +124,7 @@ class Lexicon:
 
         A person's name is listed with its capital.
         """
-        forms = pack_strings([*words, *map(str.lower, words)]).tobytes()
+        forms = pack_strings([*words, *map(str.lower, words)])
         as_written, lowered = self._forms.rows(hash_packed(forms)).reshape(2, -1)
         rows = np.where(as_written < 0, lowered, as_written)
         # Clipping gives a word that is missing row 0.

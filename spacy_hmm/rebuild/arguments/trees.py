@@ -8,10 +8,10 @@ from pathlib import Path
 import conllu
 import numpy as np
 
-from ...ngram.build.estimation import as_sequence
 from ...plausibility.arguments import relations as relation
 from ...plausibility.arguments.finder import PENN_TAGS
 from ...plausibility.model import PennText
+from ...sequences import as_sequence
 from ...text import read_lines
 from ...words import normalise
 

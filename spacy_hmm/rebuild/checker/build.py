@@ -3,7 +3,6 @@
 import numpy as np
 
 from ... import storage
-from ...ngram.build.estimation import from_sequences
 from ...ngram.model import NgramModel
 from ...plausibility.arguments.finder import PENN_TAGS, RoleFinder
 from ...plausibility.model import PlausibilityModel
@@ -51,7 +50,7 @@ def _low_resource(model: PlausibilityModel, sources: Sources) -> PlausibilityMod
     text = join(stretch(shard, 0, _LOW_RESOURCE_SHARE) for shard in sources.corpus)
     lexicon = model.preferences.lexicon.without_embeddings()
     pairs = count_pairs([text], lexicon, model.roles, OWN_PAIR_WEIGHT)
-    ngrams = from_sequences([(text.words, text.sequence)], lowercase=True)
+    ngrams = NgramModel.from_sequences([(text.words, text.sequence)], lowercase=True)
     return _unweighted(ngrams, model.roles, lexicon, pairs)
 
 
@@ -60,7 +59,7 @@ def build_checker(inputs: Inputs) -> PlausibilityModel:
     roles = RoleFinder(storage.load_bundled("checker").part("roles"))
     sources = read_sources(inputs)
     shards = ((text.words, text.sequence) for text in sources.corpus)
-    ngrams = from_sequences(
+    ngrams = NgramModel.from_sequences(
         shards, lowercase=True, min_counts=_LEAST_COUNTS, max_bytes=_NGRAM_BYTES
     )
     vectors = WordVectors()

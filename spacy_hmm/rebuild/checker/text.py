@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from ...corpora.judgements import Pair, read_judgements
 from ...corpora.raw_text import read_sequences
 from ...corpora.treebanks import read_treebank
-from ...ngram.build.estimation import as_sequences
 from ...pipeline.checker.corpus import Tagger, tagger_before
 from ...plausibility.model import PennText
+from ...sequences import as_sequences
 from ...words import BOUNDARY, normalise
 from ..inputs import CORPUS_NAMES, Inputs
 

@@ -14,7 +14,7 @@ from ...hmm.crf.training import Noise
 from ...hmm.crf.weights import Pruning
 from ...hmm.labels import Label, TaggedText
 from ...hmm.tagging import TagModel
-from ...ngram.build.estimation import as_sequence
+from ...sequences import as_sequence
 from ...words import normalise
 from ..inputs import PRETRAINED, Inputs
 from .classes import word_classes

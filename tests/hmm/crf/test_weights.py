@@ -9,7 +9,7 @@ from spacy_hmm.hmm.crf import features
 from spacy_hmm.hmm.crf.rows import KEY, MOST_QUERIES, START, UNITS_PER_NAT
 from spacy_hmm.hmm.crf.word_scores import CONTEXT_UNIT
 from spacy_hmm.hmm.tagging import TagModel
-from spacy_hmm.ngram.build.estimation import as_sequences
+from spacy_hmm.sequences import as_sequences
 from spacy_hmm.storage import load_bundled
 
 # Enough words and positions for several windows of each kernel.
