@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
-from os.path import commonprefix
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -37,8 +37,10 @@ def circle(package):
     """A circle of files, of the package's areas, or of the folders in any one folder."""
     graph = defaultdict(set)
     for importer, imported in set(imports(package)) - KNOWN:
+        if importer == imported:
+            continue
         graph["/".join(importer)].add("/".join(imported))
-        depth = len(commonprefix([importer, imported])) + 1
+        depth = next(n for n in count(1) if importer[:n] != imported[:n])
         if depth == 2 or depth < min(len(importer), len(imported)):
             graph["/".join(importer[:depth])].add("/".join(imported[:depth]))
     try:
