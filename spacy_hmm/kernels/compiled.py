@@ -1,7 +1,8 @@
 """How loops are compiled.
 
 Kernels go without Numba's runtime. They cannot allocate, so callers pass the outputs in.
-In return they count no references and compile in about half the time.
+In return they count no references, which saves up to a tenth of their time. That option and the
+dispatcher's parts that are replaced here are private, so pyproject.toml bounds Numba's version.
 """
 
 import gc
@@ -13,8 +14,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import config, njit
 from numba.extending import register_jitable
+
+from ..errors import SpacyHmmError
+from .cache import KernelCache
+
+if config.DISABLE_JIT:
+    raise SpacyHmmError(
+        "NUMBA_DISABLE_JIT is set, and spacy-hmm's loops run only when they are compiled. Unset it."
+    )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -49,7 +58,7 @@ def kernel(function: Function) -> Function:
     dispatcher.compile = _collector_paused()(dispatcher.compile)
     # Numba raises where no cache folder is writable. Compiling on every start still works.
     with suppress(RuntimeError):
-        dispatcher.enable_caching()
+        dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 
