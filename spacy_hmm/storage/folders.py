@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import TablesError
+from ..staging import leftovers, staging
 from .checksums import Entry, array_entry, chunks_of
+from .credits import CREDITS_FILE, DATA, decode_credits, is_bundled
 from .manifest import (
     ARRAY_FILE,
     MANIFEST,
@@ -22,13 +22,23 @@ from .manifest import (
     assemble,
     cut_off,
     listed_files,
-    manifest_of,
     read_manifest,
+    text_files,
 )
 from .stored import REMEDY, Stored
 
 # The English tables that come with the package, in a folder for each kind.
-BUNDLED = Path(__file__).parents[1] / "data" / "en"
+BUNDLED = DATA / "en"
+
+# In a scratch folder: every file that its save may add to the folder of tables, or leave unused.
+_JOURNAL = "journal"
+
+
+def _read(path: Path) -> bytes:
+    """A file that is missing or cannot be read has no bytes."""
+    with suppress(OSError):
+        return path.read_bytes()
+    return b""
 
 
 def _map_array(path: Path, description: Entry, verify: bool) -> NDArray[Any]:
@@ -57,16 +67,19 @@ def load(path: str | os.PathLike[str], kind: str | None, *, verify: bool = True)
             f"There are no tables at {path}: {MANIFEST} is missing. Give the folder that they "
             "were saved to."
         )
-    entry = read_manifest((folder / MANIFEST).read_bytes(), folder / MANIFEST, kind)
-    return assemble(entry, lambda file, about: _map_array(folder / file, about, verify), folder)
+    manifest = read_manifest((folder / MANIFEST).read_bytes(), folder / MANIFEST, kind)
+    credits = decode_credits(_read(folder / CREDITS_FILE))
+    return assemble(
+        manifest, credits, lambda file, about: _map_array(folder / file, about, verify), folder
+    )
 
 
 def load_bundled(kind: str) -> Stored:
     return load(BUNDLED / kind, kind)
 
 
-def _earlier_files(folder: Path) -> set[str]:
-    """The arrays of the tables that a folder holds now. Only these may be deleted."""
+def _files_in_use(folder: Path) -> set[str]:
+    """The files that a folder's manifest lists. Only these may be deleted."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (FileNotFoundError, ValueError, RecursionError):
@@ -77,8 +90,26 @@ def _earlier_files(folder: Path) -> set[str]:
             "Give a folder of its own."
         )
     with suppress(TypeError, KeyError, AttributeError):
-        return set(filter(ARRAY_FILE.fullmatch, listed_files(manifest["tables"])))
+        credits = [CREDITS_FILE] if manifest.get("credited") else []
+        return {*listed_files(manifest["tables"]), *credits}
     return set()
+
+
+def _delete_unused(folder: Path, scratch: Path) -> None:
+    """Delete the files of a save's journal that the manifest does not list, however far it got."""
+    journal = _read(scratch / _JOURNAL).decode(errors="replace").split()
+    for name in set(journal) - _files_in_use(folder):
+        if ARRAY_FILE.fullmatch(name) or name == CREDITS_FILE:
+            with suppress(OSError):  # Windows keeps a file that is mapped.
+                (folder / name).unlink()
+
+
+def _holds(path: Path, array: NDArray[Any]) -> bool:
+    """Whether a file has just this array in it."""
+    with suppress(OSError, TablesError):
+        mapped = _map_array(path, array_entry(array, "unchecked"), verify=False)
+        return all(map(np.array_equal, chunks_of(mapped), chunks_of(array)))
+    return False
 
 
 @contextmanager
@@ -97,30 +128,47 @@ def _write_array(path: Path, array: NDArray[Any]) -> None:
         file.writelines(chunk.data for chunk in chunks_of(array))
 
 
-def save(stored: Stored, path: str | os.PathLike[str]) -> None:
-    """Write tables to a folder, all or nothing. Other files in the folder stay."""
+def prepare(path: str | os.PathLike[str]) -> set[str]:
+    """Refuse a place that is not for tables, and clear what killed saves left there.
+
+    Returns the files of the tables that it holds.
+    """
     folder = Path(path)
-    exists = folder.is_dir()
-    if folder.exists() and not exists:
+    if folder.exists() and not folder.is_dir():
         raise TablesError(f"Tables are saved as a folder, and {path} is a file. Give another path.")
+    in_use = _files_in_use(folder)
+    for scratch in leftovers(folder):
+        _delete_unused(folder, scratch)
+    list(leftovers(folder.parent))  # where a folder's first save is staged
+    return in_use
+
+
+def save(stored: Stored, path: str | os.PathLike[str]) -> None:
+    """Write tables to a folder, all or nothing. Other files stay, and so do unchanged ones."""
+    folder, earlier = Path(path), prepare(path)
+    exists = folder.is_dir()
     folder.parent.mkdir(parents=True, exist_ok=True)
-    files, earlier = array_files(stored), _earlier_files(folder)
-    scratch = Path(tempfile.mkdtemp(prefix=".saving-", dir=folder if exists else folder.parent))
-    try:
-        staged = scratch / "tables"  # Unlike its parent, it gets the user's usual permissions.
+    texts = text_files(stored)
+    if is_bundled(folder):
+        texts.pop(CREDITS_FILE, None)  # theirs lie beside them
+    # Files that are loaded are mapped, and Windows forbids replacing those.
+    arrays = {name: a for name, a in array_files(stored).items() if not _holds(folder / name, a)}
+    texts = {name: text for name, text in texts.items() if _read(folder / name) != text}
+    with staging(folder if exists else folder.parent) as scratch:
+        staged = scratch / "tables"
         staged.mkdir()
-        for name, array in files.items():
+        for name, array in arrays.items():
             _write_array(staged / name, array)
-        with _durable(staged / MANIFEST) as file:
-            file.write(manifest_of(stored))
+        for name, text in texts.items():
+            with _durable(staged / name) as file:
+                file.write(text)
         if not exists:
             staged.rename(folder)
             return
-        # The old tables stay whole until the manifest, which comes last, is replaced.
-        for name in [*files, MANIFEST]:
-            (staged / name).replace(folder / name)
-        for name in earlier - files.keys():
-            with suppress(PermissionError):  # Windows keeps a file that is mapped.
-                (folder / name).unlink(missing_ok=True)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        (scratch / _JOURNAL).write_text("\n".join([*earlier, *arrays, *texts]), "utf-8")
+        try:
+            # The old tables stay whole until the manifest, which comes last, is replaced.
+            for name in [*arrays, *texts]:
+                (staged / name).replace(folder / name)
+        finally:
+            _delete_unused(folder, scratch)

@@ -12,21 +12,22 @@ from numpy.typing import NDArray
 
 from ..errors import TablesError
 from .checksums import Entry, array_entry
+from .credits import CREDITS_FILE, decode_credits
 from .folders import load
-from .manifest import MANIFEST, altered, array_files, assemble, cut_off, manifest_of, read_manifest
+from .manifest import MANIFEST, altered, array_files, assemble, cut_off, read_manifest, text_files
 from .stored import Source, Stored, require
 
 
 def to_bytes(stored: Stored) -> bytes:
     arrays = {name: array.tobytes() for name, array in array_files(stored).items()}
-    return bytes(srsly.msgpack_dumps({MANIFEST: manifest_of(stored), **arrays}))
+    return bytes(srsly.msgpack_dumps(text_files(stored) | arrays))
 
 
 def from_bytes(data: bytes, kind: str | None) -> Stored:
     try:
         # srsly's own decoders would build arrays of any type that the data names.
         files = srsly.msgpack.unpackb(data, raw=False, object_pairs_hook=dict)
-        manifest = files[MANIFEST]
+        manifest, credits = files[MANIFEST], decode_credits(files.get(CREDITS_FILE, b""))
     except Exception:  # The unpacker raises many kinds.
         raise cut_off("The data") from None
 
@@ -36,7 +37,7 @@ def from_bytes(data: bytes, kind: str | None) -> Stored:
             raise altered(f"The array {file}")
         return array
 
-    return assemble(read_manifest(manifest, "The data", kind), read_array, None)
+    return assemble(read_manifest(manifest, "The data", kind), credits, read_array, None)
 
 
 def _reduce_to_copy(stored: Stored) -> tuple[Any, ...]:

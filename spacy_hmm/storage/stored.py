@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from ..errors import TablesError
 from .checksums import Entry, array_entry, fingerprint_of
+from .credits import merge_credits
 from .strings import unpack_strings
 
 REMEDY = "Restore the tables from a copy, or build them again."
@@ -44,12 +45,16 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Stored:
-    """A model's tables: JSON settings, named arrays, and the tables of its parts."""
+    """A model's tables: JSON settings, named arrays, and the tables of its parts.
+
+    credits: the licence that these tables come under, if any. It is no part of the fingerprint.
+    """
 
     kind: str
     meta: Mapping[str, Any]
     arrays: Mapping[str, NDArray[Any]]
     parts: Mapping[str, "Stored"] = field(default_factory=dict)
+    credits: str = field(default="", repr=False)
     source: Source | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -80,6 +85,16 @@ class Stored:
     def part(self, name: str) -> "Stored":
         require(name in self.parts, f"the part {name!r} is missing")
         return self.parts[name]
+
+    @property
+    def all_credits(self) -> str:
+        """Those of these tables and of their parts."""
+        return merge_credits([self.credits, *(part.all_credits for part in self.parts.values())])
+
+    def derived_from(self, *bases: "Stored") -> "Stored":
+        """These tables, with the credits of those that they were learned from."""
+        credits = merge_credits([self.credits, *(base.all_credits for base in bases)])
+        return self if credits == self.credits else replace(self, credits=credits)
 
     @cached_property
     def entry(self) -> Entry:

@@ -3,6 +3,8 @@ import os
 import pickle
 import random
 import stat
+import subprocess
+import sys
 from copy import deepcopy
 from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
@@ -12,6 +14,7 @@ import pytest
 import srsly
 
 from spacy_hmm import TablesError, storage
+from spacy_hmm.staging import staging
 from spacy_hmm.storage import MANIFEST, Stored
 
 FUZZ_ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "300"))
@@ -69,6 +72,61 @@ def test_the_files_are_plain_numpy_with_the_usual_permissions(folder, tmp_path):
     )
 
 
+def test_format_2_is_written_and_format_1_is_read_with_the_same_fingerprint(folder):
+    assert json.loads((folder / MANIFEST).read_text())["format"] == 2
+    edit_manifest(folder, lambda m: (m.update(format=1), m.pop("credited")))
+    assert storage.load(folder, "toy").fingerprint == tables().fingerprint
+
+
+def test_saving_leaves_unchanged_files_alone(folder):
+    def identities():
+        return {(f.name, f.stat().st_ino, f.stat().st_mtime_ns) for f in folder.iterdir()}
+
+    before = identities()
+    storage.save(storage.load(folder, "toy"), folder)
+    assert identities() == before
+    storage.save(tables(size=21), folder)
+    changed = {name.split(".")[0] for name, *_ in identities() - before}
+    assert changed == {"manifest", "inner", "weights"}
+
+
+def test_saving_replaces_an_array_that_was_altered_in_place(folder):
+    rewrite(weights_file(folder), lambda data: data[:-1] + b"!")
+    storage.save(tables(), folder)
+    assert contents(storage.load(folder, "toy")) == contents(tables())
+
+
+KILLED_SAVE = """
+import os, sys, numpy
+from spacy_hmm import storage
+folder, name, step = sys.argv[1:]
+calls, original = iter(range(9)), getattr(os, name)
+setattr(os, name, lambda *a, **k: os._exit(9) if next(calls) == int(step) else original(*a, **k))
+storage.save(storage.Stored("toy", {}, {"other": numpy.arange(5)}), folder)
+"""
+
+
+@pytest.mark.parametrize(
+    ("target", "call", "step"),
+    [("new", "fsync", 0), ("tables", "replace", 1), ("tables", "unlink", 1)],
+    ids=["first-save", "before-the-manifest", "after-the-manifest"],
+)
+def test_the_next_save_clears_what_a_killed_one_left(target, call, step, folder, tmp_path):
+    command = [sys.executable, "-c", KILLED_SAVE, tmp_path / target, call, str(step)]
+    assert subprocess.run(command).returncode == 9
+    assert [*tmp_path.rglob(".saving-*")]
+    storage.save(tables(1), tmp_path / target)
+    assert not [*tmp_path.rglob(".saving-*")]
+    assert len([*(tmp_path / target).iterdir()]) == 5
+
+
+def test_a_save_that_is_still_running_is_not_cleared(folder):
+    with staging(folder) as live:
+        (folder / ".saving-dead" / "tables").mkdir(parents=True)
+        storage.save(tables(1), folder)
+        assert [path for path in folder.iterdir() if path.is_dir()] == [live]
+
+
 def test_line_ends_changed_by_version_control_do_no_harm(folder):
     (folder / MANIFEST).write_bytes((folder / MANIFEST).read_bytes().replace(b"\n", b"\r\n"))
     assert contents(storage.load(folder, "toy")) == contents(tables())
@@ -116,18 +174,19 @@ def fail_at(monkeypatch, owner, name, step, error):
     monkeypatch.setattr(owner, name, failing)
 
 
-@pytest.mark.parametrize("step", range(5))
+@pytest.mark.parametrize("step", range(3))  # two arrays change, and the manifest
 @pytest.mark.parametrize(
     ("owner", "name", "error"), [(os, "fsync", OSError), (Path, "replace", KeyboardInterrupt)]
 )
 def test_a_save_that_fails_at_any_step_leaves_the_old_tables(
     folder, monkeypatch, owner, name, error, step
 ):
+    before = sorted(folder.iterdir())
     fail_at(monkeypatch, owner, name, step, error)
     with pytest.raises(error):
         storage.save(tables(1), folder)
     assert contents(storage.load(folder, "toy")) == contents(tables())
-    assert all(path.is_file() for path in folder.iterdir())
+    assert sorted(folder.iterdir()) == before
 
 
 def test_a_first_save_that_fails_leaves_nothing(tmp_path, monkeypatch):
@@ -152,7 +211,7 @@ def rewrite(path, change):
         (lambda f: rewrite(weights_file(f), lambda data: data[:-1] + b"!"), "weights.* is altered"),
         (lambda f: np.save(weights_file(f), np.zeros((4, 3))), "weights.* is altered"),
         (lambda f: edit_manifest(f, lambda m: m["tables"]["meta"].update(rate=1)), "is altered"),
-        (lambda f: edit_manifest(f, lambda m: m.update(format=2)), "version 2, newer"),
+        (lambda f: edit_manifest(f, lambda m: m.update(format=3)), "version 3, newer"),
         (lambda f: storage.save(tables().part("inner"), f), "mismatched: it holds part"),
     ],
 )
