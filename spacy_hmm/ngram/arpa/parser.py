@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from ...corpora.shards import join_blocks
 from ...errors import InputError
 from ...fields import Fields
+from ...storage.credits import HEADING
 from ...text import Progress, StrPath, read_blocks, source_name
 from ..decimals import read_decimals
 from ..trie import MAX_ORDER
 
 _BLOCK_SIZE = 1 << 20
-_MOST_PREAMBLE_LINES = 1000
 _BACKSLASH = ord("\\")
+_DATA_LINE = re.compile(r"^[ \t]*\\data\\[ \t]*\n", re.MULTILINE)
+_IRSTLM_MARK = re.compile(r"\s*([iq]ARPA)\b")
 _SIZE_LINE = re.compile(r"ngram ?([0-9]{1,9}) ?= ?([0-9]{1,18})")
 # By convention, the log10 of a probability of zero.
 _LOG10_OF_ZERO = -99
@@ -44,19 +46,25 @@ class _Lines(NamedTuple):
         return " ".join(map(fields.spans.word, shown))[:200]
 
 
+def looks_like_arpa(start: str) -> bool:
+    """Whether the start of a file holds an ARPA header, after whatever preamble."""
+    ends = (match.end() for match in _DATA_LINE.finditer(start)) if "\\data\\" in start else ()
+    return any(start[end : end + 100].lstrip().startswith("ngram") for end in ends)
+
+
 class ArpaParser:
     """Iterating gives each order's n-grams in turn, in at least one part, with their fields."""
 
     def __init__(self, path: StrPath, encoding: str | None, progress: Progress | None) -> None:
         self.name = source_name(path)
+        self.credits = ""
         self._sizes: list[int] = []
         self._blocks = read_blocks(path, encoding=encoding, progress=progress)
-        self._order = -1  # of the current section; 0 is the header
+        self._order = 0  # of the current section; 0 is the header
         self._listed = 0
 
     def __iter__(self) -> Iterator[tuple[Fields, Ngrams]]:
-        last_line = None
-        for first_line, text in join_blocks(self._blocks, _BLOCK_SIZE):
+        for first_line, text in self._after_preamble():
             fields = Fields.split(text.encode())
             firsts, lengths = fields.lines()
             last_line = first_line + len(firsts) - 1
@@ -71,8 +79,6 @@ class ArpaParser:
                     done += 1
                 if self._in_section:
                     yield fields, self._parse_ngrams(fields, _Lines(*(a[done:] for a in lines)))
-        if self._order < 0:
-            raise self._not_arpa()
         if self._order <= len(self._sizes):
             cause = "the file ends before its \\end\\ line, so it is cut off; copy it again"
             raise InputError(self.name, last_line, cause)
@@ -81,24 +87,38 @@ class ArpaParser:
     def _in_section(self) -> bool:
         return 1 <= self._order <= len(self._sizes)
 
-    def _not_arpa(self) -> InputError:
+    def _after_preamble(self) -> Iterator[tuple[int, str]]:
+        blocks = join_blocks(self._blocks, _BLOCK_SIZE)
+        for first_line, text in blocks:
+            data = _DATA_LINE.search(text)
+            if first_line == 1:
+                self._read_preamble(text[: data.start()] if data else text)
+            if data:
+                yield first_line + text.count("\n", 0, data.end()), text[data.end() :]
+                yield from blocks
+                return
         cause = (
-            "this is no ARPA file, as no \\data\\ line opens it; "
+            "this is no ARPA file, as it has no \\data\\ line; "
             "if it is a binary model, give the ARPA file that it was made from"
         )
-        return InputError(self.name, 1, cause)
+        raise InputError(self.name, 1, cause)
+
+    def _read_preamble(self, text: str) -> None:
+        if mark := _IRSTLM_MARK.match(text):
+            cause = (
+                f"this is IRSTLM's {mark[1]} format, whose figures are not ARPA's probabilities; "
+                "convert it with `compile-lm --text yes IN OUT.arpa`"
+            )
+            raise InputError(self.name, text.count("\n", 0, mark.end()) + 1, cause)
+        if text.startswith(f"# {HEADING}"):
+            self.credits = re.sub("(?m)^# ?", "", text)
 
     def _parse_other(self, line: str, number: int) -> None:
-        """The header, the headings, and whatever stands before and after."""
-        if self._order < 0:
-            if line == "\\data\\":
-                self._order = 0
-            elif number > _MOST_PREAMBLE_LINES:
-                raise self._not_arpa()
-        elif self._order > len(self._sizes):
+        """The header, the headings, and whatever stands after the end."""
+        if self._order > len(self._sizes):
             cause = f"{line!r} stands after the \\end\\ line; keep one model in a file"
             raise InputError(self.name, number, cause)
-        elif self._order == 0 and not (self._sizes and line.startswith("\\")):
+        if self._order == 0 and not (self._sizes and line.startswith("\\")):
             self._parse_size(line, number)
         else:
             self._next_section(line, number)

@@ -25,7 +25,9 @@ from ..vocabulary import (
 )
 from .parser import ArpaParser, Ngrams
 
-_MARKS = (START_MARK, END_MARK, UNKNOWN_MARK, "<UNK>")
+# Some tools spell the unknown word so. Beside <unk>, it is a word like any other.
+_CAPITAL_UNKNOWN = "<UNK>"
+_MARKS = (START_MARK, END_MARK, UNKNOWN_MARK, _CAPITAL_UNKNOWN)
 # A unigram at or below this is a word that the model never predicts, not its rarest.
 _IMPOSSIBLE_LOG10 = -50
 _WORD_BITS = 31
@@ -56,13 +58,13 @@ class _Reader:
         order = np.argsort(hashes, kind="stable")
         self._refuse_repeats(hashes[order], numbers[order])
         self._index = KeyIndex(hashes)
-        start, end, *unknown = marks = self._index.rows(hash_words(_MARKS))
+        start, end, *unknown = self._index.rows(hash_words(_MARKS))
         if MISSING in (start, end):
             mark = START_MARK if start == MISSING else END_MARK
             raise InputError(name, int(numbers[0]), f"the 1-grams lack {mark}, which scoring needs")
         self._start, self._end = start, end
-        unknown = [row for row in unknown if row != MISSING]
-        words = order[~np.isin(order, marks)]
+        unknown = [row for row in unknown if row != MISSING][:1]
+        words = order[~np.isin(order, [start, end, *unknown])]
         self._ids = np.full(len(hashes), BOUNDARY, np.uint32)
         self._ids[unknown], self._ids[words] = UNKNOWN, np.arange(len(words)) + len(RESERVED_WORDS)
 
@@ -141,4 +143,5 @@ def read_arpa(path: StrPath, encoding: str | None, progress: Progress | None = N
         "has_counts": False,
         "lists_unknown": reader.lists_unknown,
     }
-    return Stored(KIND, meta, _lay_out(reader.orders), {"vocabulary": reader.vocabulary})
+    words = {"vocabulary": reader.vocabulary}
+    return Stored(KIND, meta, _lay_out(reader.orders), words, parser.credits)

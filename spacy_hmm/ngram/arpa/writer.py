@@ -1,6 +1,10 @@
 """Writing a model as an ARPA file."""
 
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,9 +100,27 @@ def _sections(trie: Trie, words: Spans) -> Iterator[bytes]:
     yield b"\n\\end\\\n"
 
 
-def write_arpa(tables: Stored, path: StrPath) -> None:
-    import smart_open  # slow to import
+@contextmanager
+def compressing(staged: Path, path: StrPath) -> Iterator[IO[bytes]]:
+    """Open `staged` to write, compressed as the suffix of `path` says."""
+    from smart_open.compression import compression_wrapper  # slow to import
 
+    with staged.open("wb") as raw:
+        try:
+            file = compression_wrapper(raw, "wb", filename=os.fspath(path).lower())
+        except ImportError as error:
+            raise SpacyHmmError(
+                f"Writing {path} needs the module {error.name}. Install it, or give a name that "
+                "ends in .arpa, .arpa.gz, .arpa.bz2 or .arpa.xz."
+            ) from None
+        with file:
+            yield file
+
+
+def write_arpa(tables: Stored, path: StrPath) -> None:
+    # KenLM allows only comments before the header.
+    credits = "".join(f"# {line}".rstrip() + "\n" for line in tables.all_credits.splitlines())
     sections = _sections(Trie(tables), _spellings(Vocabulary(tables.part("vocabulary"))))
-    with replacing(path) as staged, smart_open.open(staged, "wb") as file:
+    with replacing(path) as staged, compressing(staged, path) as file:
+        file.write(credits.encode())
         file.writelines(sections)

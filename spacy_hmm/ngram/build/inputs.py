@@ -1,21 +1,34 @@
 """Telling text from count files and ARPA models, among the files that a user points to."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from ...corpora.shards import join_blocks
 from ...errors import InputError, SpacyHmmError
 from ...storage import MANIFEST
-from ...text import STDIN, StrPath, expand, format_suffix, read_lines, source_name
+from ...storage.credits import CREDITS_FILE
+from ...text import STDIN, StrPath, expand, format_suffix, read_blocks, source_name
+from ..arpa.parser import looks_like_arpa
 from .count_files import looks_like_counts
 
 Format = Literal["text", "counts", "arpa"]
 
 _SAMPLE_LINES = 20
+_SAMPLE_SIZE = 1 << 20  # characters: far more than any tool writes before an ARPA header
 # What comes with the published counts. Web 1T's vocab_cs repeats vocab in another order.
 _COMPANION = re.compile(r"(licen[cs]e|readme|vocab_cs|total)(\..*)?|.*(\.idx|totalcounts.*)", re.I)
+
+
+def format_of_text(start: str) -> Format | None:
+    """What the start of a file shows it to be. None if it is blank."""
+    if looks_like_arpa(start):
+        return "arpa"
+    lines = list(islice(filter(str.strip, start[:_SAMPLE_SIZE].split("\n")), _SAMPLE_LINES))
+    return ("counts" if looks_like_counts(lines) else "text") if lines else None
 
 
 def _format_of(file: StrPath, encoding: str | None) -> Format | None:
@@ -24,17 +37,26 @@ def _format_of(file: StrPath, encoding: str | None) -> Format | None:
         return "arpa"
     if file == STDIN or not Path(file).is_file():
         return "text"
-    lines = list(islice(filter(str.strip, read_lines(file, encoding=encoding)), _SAMPLE_LINES))
-    if not lines:
-        return None
-    if "\\data\\" in map(str.strip, lines):
-        return "arpa"
-    return "counts" if looks_like_counts(lines) else "text"
+    with closing(read_blocks(file, encoding=encoding)) as blocks:
+        starts = (text for _, text in join_blocks(blocks, _SAMPLE_SIZE))
+        return next(filter(None, map(format_of_text, starts)), None)
+
+
+def only_text(shards: Iterator[str]) -> Iterator[str]:
+    """Refuse counts or an ARPA model that came through a pipe, rather than count them as text."""
+    for first in islice(shards, 1):
+        if (found := format_of_text(first)) not in ("text", None):
+            raise SpacyHmmError(
+                f"The input looks like {found}, which is not told from text in a pipe. Give "
+                f"--format {found}, or if it is text after all, --format text."
+            )
+        yield first
+    yield from shards
 
 
 def _is_part(path: Path, output: Path) -> bool:
     """Whether a file is of an earlier output, which may lie in a folder that is read."""
-    is_table = path.suffix == ".npy" or path.name == MANIFEST
+    is_table = path.suffix == ".npy" or path.name in (MANIFEST, CREDITS_FILE)
     return path == output or (is_table and path.parent == output)
 
 

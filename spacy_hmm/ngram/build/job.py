@@ -4,13 +4,11 @@ Shards travel to the workers and counts travel back, so workers need no shared d
 """
 
 import errno
-import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from ... import storage
 from ...corpora.shards import join_blocks, text_shards
@@ -23,7 +21,8 @@ from ..arpa.writer import write_arpa
 from .completing import complete
 from .count_files import CountLines, parse_counts
 from .counting import Shard, Tally, count_sequence
-from .inputs import Format, find_inputs
+from .inputs import Format, find_inputs, only_text
+from .output import check_output
 from .tables import Settings, estimate
 from .workers import Workers, dask_workers, default_workers, local_workers
 
@@ -71,7 +70,7 @@ class Build:
         order = Settings.order if self.order is None else self.order
         settings = Settings(order, False, self.min_counts, self.max_bytes, self.memory)
         as_arpa = format_suffix(self.output) == ".arpa"
-        self._check_output(as_arpa)
+        check_output(self.output, self.paths, as_arpa=as_arpa)
         kind, files = find_inputs(
             self.paths, self.output, self.input_format, self.encoding, self.notify
         )
@@ -86,20 +85,6 @@ class Build:
                 f"{tempfile.gettempdir()}, or set TMPDIR to a folder on a larger disk."
             ) from None
         return tables
-
-    def _check_output(self, as_arpa: bool) -> None:
-        """Find now what would otherwise go wrong after hours of counting."""
-        output = Path(self.output).resolve()
-        if output.exists() and output.is_dir() == as_arpa:
-            raise SpacyHmmError(
-                f"{self.output} is a {'folder' if as_arpa else 'file'}. Tables are written to a "
-                "folder, and ARPA to a file that ends in .arpa. Give another --output."
-            )
-        if any(Path(path).resolve() == output for path in self.paths):
-            raise SpacyHmmError(f"{self.output} is the input. Give another --output.")
-        nearest = next(folder for folder in (output, *output.parents) if folder.is_dir())
-        if not os.access(nearest, os.W_OK):
-            raise SpacyHmmError(f"{nearest} cannot be written to. Give another --output.")
 
     def _import(self, files: list[StrPath]) -> storage.Stored:
         if self.order or self.lowercase or self.max_bytes or max(self.min_counts) > 1:
@@ -141,6 +126,8 @@ class Build:
         chunks = workers.memory_each(memory) // _BYTES_PER_CHUNK
         count = partial(_count_text, order=settings.order, lowercase=settings.lowercase)
         shards = text_shards(files, workers.shard_size(memory), self.encoding, progress)
+        if self.input_format is None and size_on_disk(files) is None:
+            shards = only_text(shards)
         return workers.map(partial(count, lang=self.lang, chunks=chunks), shards)
 
     def _shards_of_counts(

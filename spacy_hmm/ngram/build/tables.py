@@ -123,7 +123,8 @@ def build_tables(shards: Iterable[Words], settings: Settings, base: Stored | Non
     tally.gather(count_sequence(text, settings.order, settings.lowercase) for text in shards)
     if base and "exact" not in base.parts:
         tally.exact.clear()  # the rule would know only the added text
-    return estimate(tally, settings)
+    tables = estimate(tally, settings)
+    return tables.derived_from(base) if base else tables
 
 
 def _check_base(base: Stored, settings: Settings) -> None:

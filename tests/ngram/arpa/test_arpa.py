@@ -1,6 +1,7 @@
 import gzip
 import math
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -80,6 +81,34 @@ def test_a_written_model_scores_the_same(order, name, sentences, held_out, tmp_p
         assert_allclose(imported.word_scores(sentence), model.word_scores(sentence), atol=1e-5)
 
 
+@pytest.mark.parametrize("name", ["cmu.lm", "model.txt", "model", "model.jsonl"])
+@pytest.mark.parametrize("lines", [35, 5000])
+def test_any_name_and_a_long_preamble_give_the_same_model(name, lines, read, build, tmp_path):
+    legend = "Beginning of data mark: \\data\\\nngram 1=nr\n\\1-grams:\nend of data mark: \\end\\\n"
+    (tmp_path / name).write_text("## A line about the toolkit.\n" * lines + legend + ARPA)
+    built = build(tmp_path / "out", tmp_path / name)
+    assert built.stored.fingerprint == read(ARPA).stored.fingerprint
+
+
+def test_words_that_look_like_marks_or_syntax_score_the_same_after_export(tmp_path):
+    odd = ["<UNK>", "<unk>", "<Unk>", "<S>", "</S>", "\\data\\", "\\end\\", "-1.5", "#", "\ufeff"]
+    odd += ["a\u00a0b", "\x0c", "\x85", "\u2028"]
+    chance = random.Random(0)
+    sentences = [chance.choices(odd, k=4) for _ in range(60)]
+    model = NgramModel.from_sentences(sentences)
+    model.to_arpa(tmp_path / "lm.arpa")
+    imported = NgramModel.from_arpa(tmp_path / "lm.arpa")
+    for sentence in [*sentences, ["<UNK>", "unseen", "<s>", "</s>"]]:
+        assert_allclose(imported.word_scores(sentence), model.word_scores(sentence), atol=1e-5)
+
+
+def test_a_compression_whose_module_is_missing_is_named(model, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "lz4", None)
+    with pytest.raises(SpacyHmmError, match="needs the module lz4"):
+        model.to_arpa(tmp_path / "lm.arpa.lz4")
+    assert not list(tmp_path.iterdir())
+
+
 def test_empty_orders_are_written_and_read(tmp_path):
     model = NgramModel.from_sentences([["nap"]], order=5)
     model.to_arpa(tmp_path / "lm.arpa.gz")
@@ -125,6 +154,9 @@ def test_other_ways_of_saving_give_the_same_model(content, read):
     ("old", "new", "line", "cause"),
     [
         ("\\data\\", "hello", 1, "no ARPA file"),
+        ("\\data\\", "iARPA\n\n\\data\\", 1, "compile-lm --text yes"),
+        ("\\data\\", "\nqARPA 3 256 256 256\n\\data\\", 2, "compile-lm --text yes"),
+        ("\\data\\\nngram 1=5", "a\nb\n\\data\\\nngram 2=5", 4, "ngram 1=COUNT"),
         ("ngram 2=4", "ngram 2=many", 3, "ngram 2=COUNT"),
         ("ngram 2=4", "ngram 2=5", 19, "announces 5 2-grams"),
         ("ngram 3=2\n", "ngram 3=2\nngram 4=0\nngram 5=0\nngram 6=0\n", 7, "limit is order 5"),

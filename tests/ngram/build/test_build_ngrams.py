@@ -4,6 +4,7 @@ import json
 import lzma
 import os
 import re
+import sys
 import time
 from pathlib import Path
 
@@ -177,3 +178,46 @@ def test_mistakes_are_refused_before_counting(
     with pytest.raises(SpacyHmmError, match=message):
         build(Path(output), *arguments)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        ("lm.arpa.zst", "needs the module"),
+        ("corpus.txt/out", "cannot be written"),
+        ("corpus.txt/deeper/lm.arpa", "cannot be written"),
+        ("new/" + "x" * 300, "cannot be written"),
+        ("loop", "cannot be written"),
+        ("app", "another program"),
+        ("-", "pipe"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_an_output_that_cannot_be_written_is_refused_at_once(output, message, corpus, monkeypatch):
+    monkeypatch.chdir(corpus.parent)
+    monkeypatch.setattr(Tally, "gather", lambda *_: pytest.fail("The build has started."))
+    for module in "backports", "compression":
+        monkeypatch.setitem(sys.modules, module, None)
+    Path("loop").symlink_to("loop")
+    Path("app").mkdir()
+    Path("app/manifest.json").write_text("{}")
+    before = sorted(Path().rglob("*"))
+    with pytest.raises(SpacyHmmError, match=message):
+        Build([corpus], output, lang=None).run()
+    assert sorted(Path().rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"), [("A model.\n\n\\data\\\nngram 1=3\n", "arpa"), ("a b\t7\n", "counts")]
+)
+def test_a_pipe_of_another_kind_is_not_counted_as_text(text, kind, tmp_path):
+    def build(**options):
+        reading, writing = os.pipe()
+        with os.fdopen(reading), os.fdopen(writing, "w") as pipe:
+            pipe.write(text)
+            pipe.close()
+            return Build([f"/dev/fd/{reading}"], tmp_path / "out", lang=None, **options).run()
+
+    with pytest.raises(SpacyHmmError, match=f"--format {kind}"):
+        build()
+    assert build(input_format="text").meta["has_counts"]
