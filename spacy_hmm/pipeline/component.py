@@ -1,6 +1,7 @@
 """What both components do alike: batching, errors, bundled tables and serialisation."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -42,10 +43,40 @@ def batches(docs: Iterable[Doc], most_docs: int = 1000) -> Iterator[list[Doc]]:
         yield batch
 
 
+def _passing_credits_on(initialize: Callable[..., None]) -> Callable[..., None]:
+    """Give the tables that `initialize` sets the credits of those that `load_tables` gave it."""
+
+    @wraps(initialize)  # spaCy validates a config against the signature
+    def wrapper(self: "Component[Any]", *args: Any, **kwargs: Any) -> None:
+        before, load_tables, bases = self._tables, self.load_tables, []
+
+        def load_base(source: str | Path) -> Any:
+            bases.append(load_tables(source))
+            return bases[-1]
+
+        vars(self)["load_tables"] = load_base
+        try:
+            initialize(self, *args, **kwargs)
+        finally:
+            vars(self).pop("load_tables", None)
+        if self._tables is not before:
+            credited = self.tables.stored.derived_from(*(base.stored for base in bases))
+            if credited is not self.tables.stored:
+                self.tables = self._open(credited)
+
+    return wrapper
+
+
 class Component(Pipe, Generic[ModelType]):
     """A pipe whose model is a set of tables. Subclasses give the four methods that raise."""
 
     kind: ClassVar[str]  # of the Stored, and the name of the folder under data/<language>
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        """No trainer has to remember the licence of the tables that it starts from."""
+        super().__init_subclass__(**kwargs)
+        if "initialize" in vars(cls):
+            cls.initialize = _passing_credits_on(cls.initialize)  # type: ignore[method-assign]
 
     def __init__(self, vocab: Vocab, name: str) -> None:
         self.vocab = vocab
@@ -75,7 +106,8 @@ class Component(Pipe, Generic[ModelType]):
         with reading:
             if self._tables is None:
                 self._require_bundled()
-                self._tables = self.load_tables("bundled")
+                # By the class, since a trainer that looks at these does not learn from them.
+                self._tables = type(self).load_tables(self, "bundled")
             return self._tables
 
     @tables.setter
