@@ -9,10 +9,10 @@ import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from .errors import InputError
+from .staging import staging
 
 StrPath = str | os.PathLike[str]
 Progress = Callable[[int], object]
@@ -163,7 +163,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
     """A file to write, which takes the place of `path` only if the block ends without an error."""
     target = Path(path).resolve()  # a link stays a link
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".saving-", dir=target.parent) as scratch:
+    with staging(target.parent) as scratch:
         staged = Path(scratch, target.name)
         yield staged
         with staged.open("r+b") as file:

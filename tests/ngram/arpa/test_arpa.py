@@ -109,6 +109,12 @@ def test_a_compression_whose_module_is_missing_is_named(model, tmp_path, monkeyp
     assert not list(tmp_path.iterdir())
 
 
+def test_writing_clears_what_a_killed_export_left(model, tmp_path):
+    (tmp_path / ".saving-dead").mkdir()
+    model.to_arpa(tmp_path / "lm.arpa")
+    assert [path.name for path in tmp_path.iterdir()] == ["lm.arpa"]
+
+
 def test_empty_orders_are_written_and_read(tmp_path):
     model = NgramModel.from_sentences([["nap"]], order=5)
     model.to_arpa(tmp_path / "lm.arpa.gz")
