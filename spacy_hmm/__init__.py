@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .hmm.model import HiddenMarkovModel
     from .ngram.model import NgramModel
     from .pipeline.explanation import explain
+    from .tokenizer.quick import use_quick_tokenizer
 
 __all__ = [
     "HiddenMarkovModel",
@@ -17,6 +18,7 @@ __all__ = [
     "SpacyHmmError",
     "TablesError",
     "explain",
+    "use_quick_tokenizer",
 ]
 
 # spaCy imports this package for every pipeline, so whatever needs Numba waits until it is used.
@@ -24,6 +26,7 @@ _LAZY_MODULES = {
     "HiddenMarkovModel": ".hmm.model",
     "NgramModel": ".ngram.model",
     "explain": ".pipeline.explanation",
+    "use_quick_tokenizer": ".tokenizer.quick",
 }
 
 

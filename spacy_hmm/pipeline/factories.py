@@ -4,15 +4,28 @@ from collections.abc import Callable
 from typing import Any
 
 import catalogue
-from spacy.language import Language
+from spacy.language import Language, create_tokenizer
 from spacy.pipeline import Pipe
+from spacy.tokens import Doc
 from spacy.util import registry
+
+from ..tokenizer import REGISTERED_NAME
 
 hmm_estimators = catalogue.create("spacy", "hmm_estimators", entry_points=True)
 # Configs only resolve registries that are attributes of spaCy's.
 registry.hmm_estimators = hmm_estimators  # type: ignore[attr-defined]
 
 Scorer = Callable[..., dict[str, Any]]
+
+
+@registry.tokenizers(REGISTERED_NAME)
+def make_tokenizer(longest_chunk: int | None = None) -> Callable[[Language], Callable[[str], Doc]]:
+    from ..tokenizer.quick import QuickTokenizer
+
+    def create(nlp: Language) -> QuickTokenizer:
+        return QuickTokenizer.like(create_tokenizer()(nlp), nlp.vocab, longest_chunk=longest_chunk)
+
+    return create
 
 
 @hmm_estimators.register("spacy_hmm.Counted.v1")
@@ -52,6 +65,18 @@ def make_hmm_tagger(
     from .tagger.component import HmmTagger
 
     return HmmTagger(nlp.vocab, name, estimator=estimator, overwrite=overwrite, scorer=scorer)
+
+
+@Language.factory(
+    "hmm_lemmatizer",
+    assigns=["token.lemma"],
+    default_config={"overwrite": False, "scorer": {"@scorers": "spacy.lemmatizer_scorer.v1"}},
+    default_score_weights={"lemma_acc": 1.0},
+)
+def make_hmm_lemmatizer(nlp: Language, name: str, overwrite: bool, scorer: Scorer | None) -> Pipe:
+    from .lemmatizer import HmmLemmatizer
+
+    return HmmLemmatizer(nlp.vocab, name, overwrite=overwrite, scorer=scorer)
 
 
 @registry.scorers("spacy_hmm.checker_scorer.v1")

@@ -12,8 +12,11 @@ def _build(part: str, inputs: Inputs) -> storage.Stored:
     from ..plausibility.model import load_bundled
     from .arguments.build import build_roles
     from .checker.build import build_checker
+    from .lemmatizer import build_lemmatizer
     from .tagger.build import build_tagger
 
+    if part == "lemmatizer":
+        return build_lemmatizer(inputs).stored
     if part == "roles":  # They ship as a part of the checker.
         return load_bundled().with_parts(roles=build_roles(inputs).stored).stored
     return (build_tagger if part == "tagger" else build_checker)(inputs).stored

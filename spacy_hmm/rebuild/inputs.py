@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-PARTS = ("tagger", "roles", "checker")
+PARTS = ("tagger", "lemmatizer", "roles", "checker")
 # The spaCy pipeline that gives word vectors, and labels plain text to learn from.
 PRETRAINED = "en_core_web_lg"
 CORPUS_NAMES = (
@@ -50,7 +50,7 @@ class Inputs:
                 yield f"{path} does not exist. See docs/rebuilding.md for the data folder."
         if "tagger" in parts and not self.masc_texts():
             yield f"{self.masc} holds no MASC texts. Give the unzipped masc_tagged as --masc."
-        if "checker" in parts:
+        if "lemmatizer" in parts or "checker" in parts:
             for name, package in ("data.noun", "base"), ("index.sense", "sense-index"):
                 if not (self.wordnet / name).is_file():
                     yield (

@@ -30,7 +30,7 @@ def inputs(tmp_path):
         ("corpus/recipes.txt.xz", PARTS, "recipes.txt.xz does not exist"),
         ("masc/written/a.txt", ["tagger"], "unzipped"),
         ("plausibility/comve.train.pairs.jsonl", ["checker"], "comve"),
-        ("wordnet/index.sense", ["checker"], "wordnet-sense-index"),
+        ("wordnet/index.sense", ["lemmatizer", "checker"], "wordnet-sense-index"),
     ],
 )
 def test_a_missing_file_stops_just_the_parts_that_need_it(inputs, file, needed_by, remedy):
