@@ -1,11 +1,10 @@
-"""The decoder: Viterbi, forward-backward and k best over additive scores in nats.
+"""Lattices, and the decoder's calls on them: the best path, posteriors and the n-best paths.
 
 A lattice has one layer of nodes for each position. Its first and last layers, and those between
-sentences, hold one node, whose label is BOUNDARY. A path scores the sum of its nodes' scores and of
-`transitions[label of a node, state of the node before]`.
+sentences, hold one node, whose label is BOUNDARY. A path scores, in nats, the sum of its nodes'
+scores and of `transitions[label of a node, state of the node before]`.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import SpacyHmmError
-from ..kernels.compiled import kernel, subkernel
-from ..kernels.instructions import greater
+from ..kernels.compiled import kernel
 from ..storage import frozen
+from .recursions import Layer, Sums, backward_pass, forward_pass, viterbi_pass
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
@@ -25,9 +24,8 @@ Ints = NDArray[np.int32]
 MOST_PATHS = 10_000
 _MOST_PATH_CELLS = 1 << 26
 _MOST_NODES = 1 << 28
-# A sum of products this small may have lost terms to underflow, and is redone in logs.
-_UNDERFLOW = 1e-250
-_VECTOR_RUN = 8  # Shorter runs gain nothing from vectors.
+
+_viterbi, _forward, _backward = kernel(viterbi_pass), kernel(forward_pass), kernel(backward_pass)
 
 
 class Lattice(NamedTuple):
@@ -46,6 +44,15 @@ class Lattice(NamedTuple):
         blocks = np.empty(len(starts) - 1, np.int32)
         blocks.fill(1)
         return cls(starts, labels, scores, labels, blocks)
+
+    @staticmethod
+    def lanes() -> int:
+        return 1
+
+    def layer(self, position: int) -> Layer:
+        at = np.uint64(position)
+        first, end = np.int64(self.starts[at]), np.int64(self.starts[at + np.uint64(1)])
+        return Layer(first, first, first, end - first, np.int64(self.blocks[at]))
 
     def positions(self) -> NDArray[np.int64]:
         """The position of each node."""
@@ -80,168 +87,42 @@ def require_room(nodes: int) -> None:
         )
 
 
-@subkernel
-def _runs(starts: Ints, blocks: Ints, position: int) -> tuple[int, int, int]:
-    """The bounds of the layer before `position`, and the length of its runs."""
-    low, high = np.int64(starts[position - 1]), np.int64(starts[position])
-    run = high - low if blocks[position] == 1 else (high - low) // blocks[position]
-    return low, high, run  # type: ignore[return-value]
-
-
-@subkernel
-def _are_consecutive(states: Ints, low: int, high: int) -> bool:
-    """If so, their transitions lie side by side, and can be read as vectors."""
-    gaps = 0
-    for node in range(low + 1, high):
-        gaps += states[np.uint64(node)] != states[np.uint64(node - 1)] + 1
-    return gaps == 0
-
-
-@kernel
-def _viterbi(
-    starts: Ints,
-    labels: Ints,
-    scores: Floats,
-    states: Ints,
-    blocks: Ints,
-    transitions: Floats,
-    best: Floats,
-    path: Ints,
-) -> float:
-    """Fill `path` [position] with the best labels, and return their score."""
-    total = best[0] = 0.0
-    for position in range(1, len(blocks)):
-        low, high, run = _runs(starts, blocks, position)
-        first, in_a_row = low, run >= _VECTOR_RUN and _are_consecutive(states, low, high)
-        for node in range(high, starts[position + 1]):
-            into = transitions[np.uint32(labels[node])]
-            top, shift = -np.inf, states[np.uint64(first)] - first
-            for before in range(np.uint64(first), np.uint64(first + run)):
-                state = np.int64(before) + shift if in_a_row else states[before]
-                top = greater(best[before] + into[np.uint64(state)], top)
-            best[node] = top + scores[node]
-            first = low if first + run == high else first + run
-        # Starting afresh where all paths meet keeps rounding the same alone and in a batch.
-        if starts[position + 1] == high + 1:
-            total += best[high]
-            best[high] = 0.0
-    # Finding the steps of one path again is quicker than noting those of every node.
-    node = starts[len(blocks) - 1]
-    path[0] = labels[0]
-    for position in range(len(blocks) - 1, 0, -1):
-        low, high, run = _runs(starts, blocks, position)
-        first = low if blocks[position] == 1 else low + (node - high) % blocks[position] * run
-        path[position] = labels[node]
-        into, top, node = transitions[np.uint32(labels[node])], -np.inf, first
-        for before in range(first, first + run):
-            score = best[np.uint32(before)] + into[np.uint32(states[np.uint32(before)])]
-            node = before if score > top else node
-            top = greater(score, top)
-    return total
-
-
 def viterbi(lattice: Lattice, transitions: Transitions) -> tuple[Ints, float]:
     """The best path's labels and its score, which is -inf if no path is possible."""
     path = np.empty(len(lattice.blocks), np.int32)
-    return path, _viterbi(*lattice, transitions.scores, np.empty(len(lattice.labels)), path)
+    return path, _viterbi(lattice, transitions.scores, np.empty(len(lattice.labels)), None, path)
 
 
-@subkernel
-def _log_inflow(alpha: Floats, states: Ints, into: Floats, first: int, last: int) -> float:
-    peak = -np.inf
-    for before in range(first, last):
-        peak = max(peak, alpha[before] + into[states[before]])
-    if peak == -np.inf:
-        return peak
-    total = 0.0
-    for before in range(first, last):
-        total += math.exp(alpha[before] + into[states[before]] - peak)
-    return peak + math.log(total)
-
-
-@kernel
-def _forward(lattice: Lattice, transitions: Floats, odds: Floats, work: Floats) -> float:
-    """Return the log total. `work` [3, node] gets each node's log forward score relative to its
-    layer's best, the exponential of that, and the sum that flows into the node.
-    """
-    starts, labels, scores, states, blocks = lattice
-    alpha, share, inflow = work[0], work[1], work[2]
-    log_total, alpha[0], share[0] = 0.0, 0.0, 1.0
-    for position in range(1, len(blocks)):
-        low, high, run = _runs(starts, blocks, position)
-        first, peak = low, -np.inf
-        for node in range(high, starts[position + 1]):
-            into, total = odds[labels[node]], 0.0
-            for before in range(np.uint32(first), np.uint32(first + run)):
-                total += share[before] * into[np.uint32(states[before])]
-            inflow[node] = total
-            if total > _UNDERFLOW:
-                alpha[node] = scores[node] + math.log(total)
-            else:
-                into = transitions[labels[node]]
-                alpha[node] = scores[node] + _log_inflow(alpha, states, into, first, first + run)
-            peak = max(peak, alpha[node])
-            first = low if first + run == high else first + run
-        if peak == -np.inf:
-            return peak
-        log_total += peak
-        for node in range(high, starts[position + 1]):
-            alpha[node] -= peak
-            share[node] = math.exp(alpha[node]) if alpha[node] else 1.0
-    return log_total
-
-
-@kernel
-def _backward(
-    lattice: Lattice, transitions: Floats, odds: Floats, work: Floats, gamma: Floats, edges: Floats
-) -> None:
-    """Pass each node's posterior `gamma` back to the nodes before it, by their part of its inflow.
-
-    Each edge's posterior is also added to `edges` [label, state], unless that is empty.
-    """
-    starts, labels, _, states, blocks = lattice
-    alpha, share, inflow = work[0], work[1], work[2]
-    for position in range(len(blocks) - 1, 0, -1):
-        low, high, run = _runs(starts, blocks, position)
-        first = low
-        if starts[position + 1] == high + 1:
-            gamma[high] = 1.0  # Exactly, so that rounding is the same alone and in a batch.
-        for node in range(high, starts[position + 1]):
-            label, exact = labels[node], inflow[node] <= _UNDERFLOW
-            if gamma[node] > 0:
-                into = transitions[label]
-                scale = gamma[node] / inflow[node]
-                if exact:
-                    scale = _log_inflow(alpha, states, into, first, first + run)
-                for before in range(np.uint32(first), np.uint32(first + run)):
-                    state = np.uint32(states[before])
-                    if exact:
-                        edge = gamma[node] * math.exp(alpha[before] + into[state] - scale)
-                    else:
-                        edge = scale * share[before] * odds[label, state]
-                    gamma[before] += edge
-                    if len(edges):
-                        edges[label, state] += edge
-            first = low if first + run == high else first + run
+def _summed(
+    lattice: Lattice, transitions: Transitions, log_inflows: Floats | None = None
+) -> tuple[Sums, float]:
+    sums, positions = Sums.empty(len(lattice.labels)), len(lattice.blocks)
+    tables = transitions.scores, transitions.odds
+    return sums, _forward(lattice, positions, *tables, None, sums, log_inflows)
 
 
 def log_total(lattice: Lattice, transitions: Transitions) -> float:
     """The log of the sum of exp(score) over all paths."""
-    work = np.empty((3, len(lattice.labels)))
-    return _forward(lattice, transitions.scores, transitions.odds, work)
+    return _summed(lattice, transitions)[1]
+
+
+def log_inflows(lattice: Lattice, transitions: Transitions) -> Floats:
+    """[node] the log of the sum of exp(score) over the paths to it, without its own score."""
+    found = np.full(len(lattice.labels), -np.inf)
+    _summed(lattice, transitions, found)
+    return found
 
 
 def posteriors(
     lattice: Lattice, transitions: Transitions, edges: Floats | None = None
 ) -> Posteriors:
     """All posteriors are 0 if no path is possible. `edges` collects expected transition counts."""
-    arrays = lattice, transitions.scores, transitions.odds, np.empty((3, len(lattice.labels)))
-    total = _forward(*arrays)
-    gamma = np.zeros(len(lattice.labels))
-    if total > -np.inf:
-        gamma[-1] = 1.0
-        _backward(*arrays, gamma, np.empty((0, 0)) if edges is None else edges)
-    return Posteriors(gamma, total)
+    sums, total = _summed(lattice, transitions)
+    if total == -np.inf:
+        return Posteriors(np.zeros(len(lattice.labels)), total)
+    edges = np.empty((0, 0)) if edges is None else edges
+    _backward(lattice, len(lattice.blocks), transitions.scores, transitions.odds, sums, edges)
+    return Posteriors(sums.shares, total)
 
 
 @kernel
@@ -255,8 +136,8 @@ def _best_paths(
     starts, labels, scores, states, blocks = lattice
     best[0, 0] = 0.0
     for position in range(1, len(blocks)):
-        low, high, run = _runs(starts, blocks, position)
-        first = low
+        low, high = starts[position - 1], starts[position]
+        first, run = low, (high - low) // blocks[position]
         for node in range(high, starts[position + 1]):
             into = transitions[labels[node]]
             for before in range(first, first + run):
