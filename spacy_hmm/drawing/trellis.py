@@ -1,4 +1,4 @@
-"""The trellis: a column of states for each observation, with the best path and its rivals."""
+"""The trellis: a column of states for each observation, with the n-best paths through them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ def draw_trellis(
     observations: Sequence[Any], posteriors: Sequence[Mapping[Any, float]], routes: Sequence[Route]
 ) -> Picture:
     """Draw `routes`, best first, over each position's likely states. Long sequences wrap."""
-    # A state whose posterior is not given is too unlikely to count, but a rival may still take it.
+    # A state whose posterior is not given is too unlikely to count, but a route may still take it.
     states = list(dict.fromkeys(chain(*posteriors, *(route.states for route in routes))))
     lists_all = len(states) <= _LISTED_STATES and all(len(c) == len(states) for c in posteriors)
     columns = []
@@ -117,7 +117,7 @@ def _strip(
 
 
 def _describe(route: Route, best: Route, observations: Sequence[Any]) -> list[tuple[str, Any]]:
-    """The best route's states if they are few, and where a rival leaves it."""
+    """The best route's states if they are few, and where another route leaves it."""
     if route is best:
         return [("", state) for state in best.states if len(best.states) <= _LONGEST_LISTED_PATH]
     steps = zip(observations, route.states, best.states, strict=True)

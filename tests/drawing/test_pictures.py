@@ -27,9 +27,9 @@ class Page(HTMLParser):
         return [attributes for tag, attributes in self.elements if tag == name]
 
 
-def trellis(words, rival=False):
+def trellis(words, paths=1):
     routes = [Route(["A"] * len(words), 0.7), Route(["B"] * len(words), 0.3)]
-    return draw_trellis(words, [{"A": 0.7, "B": 0.3}] * len(words), routes[: 1 + rival])
+    return draw_trellis(words, [{"A": 0.7, "B": 0.3}] * len(words), routes[:paths])
 
 
 def test_markup_in_any_field_stays_text():
@@ -43,14 +43,14 @@ def test_markup_in_any_field_stays_text():
         assert not re.search(r"\b(src|href)=|url\(|@import", picture.page)
 
 
-def test_rivals_are_dashed_and_named_by_where_they_differ():
-    page = Page(trellis(["one", "two"], rival=True))
+def test_paths_after_the_best_are_dashed_and_named_by_where_they_differ():
+    page = Page(trellis(["one", "two"], paths=2))
     lines = [line for line in page.all("line") if line["x1"] != line["x2"]]
     assert sorted("stroke-dasharray" in line for line in lines) == [False, True]
-    assert {"70%", "30%", "╍╍ rival 1"} <= set(page.texts)
+    assert {"70%", "30%", "╍╍ path 2"} <= set(page.texts)
 
 
-def test_a_rival_may_take_a_state_that_has_no_posterior():
+def test_a_path_may_take_a_state_that_has_no_posterior():
     page = Page(draw_trellis(["hi"], [{"A": 1.0}], [Route(["A"], 0.999), Route(["B"], 0.001)]))
     assert len(page.all("rect")) == 2
 
