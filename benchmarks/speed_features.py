@@ -13,7 +13,7 @@ from gold import XPOS, words_of
 from models import Recipe, both_components, ngram_checker
 from report import Table, at_most, judged, rounded
 from spacy.tokens import Doc
-from speed_hmm import random_models, random_observations
+from speed_hmm import random_model, random_observations
 from timing import WARM_UP, Contender, best_seconds
 
 import spacy_hmm
@@ -57,7 +57,7 @@ def more_sequences(setup, k, folder):
 
 
 def best_paths(setup, length, folder):
-    return partial(random_models(states=20)[0].best_paths, random_observations(length), 5)
+    return partial(random_model(states=20).best_paths, random_observations(length), 5)
 
 
 def adapt(setup, count, folder):

@@ -1,70 +1,104 @@
-"""The general HMM beside hmmlearn, on random dense models."""
+"""The general HMM beside hmmlearn, on random dense models and arrays of integers.
 
+hmmlearn gets all the sequences in one call, and is timed with the quicker of its implementations.
+"""
+
+import logging
 from functools import partial
 from itertools import product
 
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM
-from report import Table, Target, judged, rounded
+from report import Table, rounded
 from timing import best_seconds, repeating
 
 from spacy_hmm import HiddenMarkovModel
 
 SYMBOLS = 100
 STATES = 5, 50
-LENGTHS = 1000, 10_000
+SHAPES = (1, 10_000), (1, 100_000), (1000, 20)  # sequences, and the length of each
+ROUNDS = 10
 # A call this short is at first slowed by whatever ran before it.
 PASSES = 3
+# "log" takes several times as long on sums over paths, so only Viterbi is timed with both.
+BOTH, SCALING = ["log", "scaling"], ["scaling"]
 
 
-def random_models(states):
-    """The same model as ours, as hmmlearn's default, and as hmmlearn's scaling one."""
-    random = np.random.default_rng(0)
-    start = random.dirichlet(np.ones(states))
-    steps, emitted = (random.dirichlet(np.ones(size), states) for size in (states, SYMBOLS))
-    by_name = ({i: dict(enumerate(row)) for i, row in enumerate(rows)} for rows in (steps, emitted))
-    peers = [CategoricalHMM(states, implementation=each) for each in ("log", "scaling")]
-    for peer in peers:
-        peer.startprob_, peer.transmat_, peer.emissionprob_ = start, steps, emitted
-    return HiddenMarkovModel(dict(enumerate(start)), *by_name), *peers
+def random_model(states):
+    return HiddenMarkovModel.random(states, SYMBOLS)
 
 
 def random_observations(length):
     return np.random.default_rng(0).integers(SYMBOLS, size=length).tolist()
 
 
-def rows(name, ours, theirs, setup):
-    for states, length in product(STATES, LENGTHS):
-        model, *peers = random_models(states)
-        seen = random_observations(length)
-        calls = [partial(ours, model, seen)]
-        calls += [partial(theirs, peer, np.array(seen)[:, None]) for peer in peers]
-        np.testing.assert_allclose(calls[0](), calls[1](), rtol=1e-6, atol=1e-6)
-        times = best_seconds(list(map(repeating, calls)), setup.repeats, PASSES)
-        own, default, scaling = 1000 * times.min(axis=1)
-        yield [
-            *(name, str(states), f"{length:,}", *map(rounded, (own, default, default / own))),
-            *(*judged(default / own, Target(2)), rounded(scaling), rounded(scaling / own)),
-        ]
+def peer_of(model, implementation):
+    peer = CategoricalHMM(
+        len(model.states),
+        n_features=SYMBOLS,
+        implementation=implementation,
+        n_iter=ROUNDS,
+        tol=-np.inf,
+        init_params="",
+    )
+    peer.startprob_, peer.transmat_, peer.emissionprob_ = map(np.array, model.arrays[:3])
+    return peer
+
+
+def our_call(method, model, sequences):
+    if len(sequences) == 1:
+        return partial(lambda call: [call(sequences[0])], getattr(model, method))
+    return partial(getattr(model, f"{method}_many"), sequences)
+
+
+def viterbi(model, sequences, peers, joined):
+    ours, theirs = (
+        our_call("viterbi", model, sequences),
+        [partial(p.decode, *joined) for p in peers],
+    )
+    return ours, theirs, sum(path.log_probability for path in ours()), theirs[0]()[0]
+
+
+def likelihood(model, sequences, peers, joined):
+    ours = our_call("log_likelihood", model, sequences)
+    theirs = [partial(peer.score, *joined) for peer in peers]
+    return ours, theirs, sum(ours()), theirs[0]()
+
+
+def posteriors(model, sequences, peers, joined):
+    ours = our_call("posterior_matrix", model, sequences)
+    theirs = [partial(peer.predict_proba, *joined) for peer in peers]
+    return ours, theirs, np.concatenate(ours()), theirs[0]()
+
+
+def fitting(model, sequences, peers, joined):
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    ours = partial(model.fit, sequences, ROUNDS, tolerance=0, progress=False)
+    theirs = [lambda p=peer: peer_of(model, p.implementation).fit(*joined) for peer in peers]
+    return ours, theirs, ours().arrays.emissions, theirs[0]().emissionprob_
+
+
+def rows(name, job, implementations, setup):
+    """A job gives our call, the peers' calls, and a result of each side, which must agree."""
+    for states, (count, length) in product(STATES, SHAPES):
+        model = random_model(states)
+        seen = np.array(random_observations(count * length))
+        peers = [peer_of(model, implementation) for implementation in implementations]
+        joined = seen[:, None], [length] * count
+        ours, theirs, *results = job(model, np.split(seen, count), peers, joined)
+        np.testing.assert_allclose(*results, rtol=1e-6, atol=1e-6)
+        passes = 1 if job is fitting else PASSES
+        times = best_seconds([*map(repeating, [ours, *theirs])], setup.repeats, passes)
+        own, peer = 1000 * times[0].min(), 1000 * times[1:].min()
+        yield [name, str(states), f"{count:,} × {length:,}", *map(rounded, (own, peer, peer / own))]
 
 
 TABLE = Table(
-    [
-        *("Job", "States:", "Observations:", "ms:", "hmmlearn:", "Times as fast:", "Target:"),
-        *("Met", 'hmmlearn with "scaling":', "Times as fast:"),
-    ],
+    ["Job", "States:", "Sequences × length:", "ms:", "hmmlearn:", "Times as fast:"],
     {
-        "viterbi": partial(
-            rows,
-            "Viterbi",
-            lambda model, seen: model.viterbi(seen).log_probability,
-            lambda peer, seen: peer.decode(seen)[0],
-        ),
-        "likelihood": partial(
-            rows, "likelihood", HiddenMarkovModel.log_likelihood, CategoricalHMM.score
-        ),
-        "posteriors": partial(
-            rows, "posteriors", HiddenMarkovModel.posterior_matrix, CategoricalHMM.predict_proba
-        ),
+        "viterbi": partial(rows, "Viterbi", viterbi, BOTH),
+        "likelihood": partial(rows, "likelihood", likelihood, SCALING),
+        "posteriors": partial(rows, "posteriors", posteriors, SCALING),
+        "fit": partial(rows, f"{ROUNDS} rounds of Baum-Welch", fitting, SCALING),
     },
 )

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError, SpacyHmmError, TablesError
 
 if TYPE_CHECKING:
-    from .hmm.model import HiddenMarkovModel
+    from .hmm.general.model import HiddenMarkovModel
+    from .hmm.general.names import MISSING
     from .ngram.model import NgramModel
     from .pipeline.explanation import explain
     from .tokenizer.quick import use_quick_tokenizer
 
 __all__ = [
+    "MISSING",
     "HiddenMarkovModel",
     "InputError",
     "NgramModel",
@@ -23,7 +25,8 @@ __all__ = [
 
 # spaCy imports this package for every pipeline, so whatever needs Numba waits until it is used.
 _LAZY_MODULES = {
-    "HiddenMarkovModel": ".hmm.model",
+    "MISSING": ".hmm.general.names",
+    "HiddenMarkovModel": ".hmm.general.model",
     "NgramModel": ".ngram.model",
     "explain": ".pipeline.explanation",
     "use_quick_tokenizer": ".tokenizer.quick",

@@ -1,0 +1,1 @@
+"""Any discrete hidden Markov model, apart from text and pipelines."""
