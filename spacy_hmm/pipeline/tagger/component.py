@@ -18,7 +18,9 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ...errors import SpacyHmmError
+from ...hmm.counted.export import to_hmm
 from ...hmm.crf.estimator import Discriminative
+from ...hmm.general.model import HiddenMarkovModel
 from ...hmm.inference import TagSequence, best_sequences, completed, tag_probabilities
 from ...hmm.labels import Label, TaggedText
 from ...hmm.tagging import KIND, Kept, TagModel
@@ -178,6 +180,10 @@ class HmmTagger(Component[TagModel]):
             ]
             sequences.append(sequence._replace(tags=names))
         return sequences
+
+    def to_hmm(self) -> HiddenMarkovModel:
+        """A `Counted` bigram tagger's tables, with tags as states and words as observations."""
+        return to_hmm(self.tables)
 
     def _tag_probabilities(self, columns: Values, strings: StringStore) -> list[dict[str, float]]:
         with reading:
