@@ -4,9 +4,9 @@ import sys
 from functools import partial
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
-from . import note, options, wants_colour
+from . import Implausible, note, options, wants_colour
 from .inputs import Inputs
 
 
@@ -51,8 +51,8 @@ def check(
         colour=wants_colour(),
     )
     load = partial(load_pipeline, model, CHECKER, method=method, threshold=threshold)
-    lines = print_annotated(inputs, load, formatter, workers)
+    lines = print_annotated(inputs, load, formatter, workers, headers=formatter.format == "lines")
     if not inputs.is_typed and sys.stderr.isatty():
         note(f"{lines['implausible']:,} of {lines['all']:,} lines are implausible.")
     if exit_code and lines["implausible"]:
-        raise Exit(1)
+        raise Implausible

@@ -10,10 +10,9 @@ from ..corpora.passages import Passage
 from ..drawing.lettering import marked_pieces, printable, score
 from ..pipeline.checker.extensions import records
 from ..pipeline.checker.record import plausibility_of
-from .printing import Output, json_opening, to_json
+from .printing import Output, as_written, json_line, to_json
 
 _RED, _GREEN, _RED_UNDERLINED, _PLAIN = "\x1b[31m", "\x1b[32m", "\x1b[1;4;31m", "\x1b[0m"
-_JSON_KEYS = ("plausibility", "is_plausible", "spans")
 _INDENT = " " * len("0.00 implausible  ")
 
 
@@ -68,7 +67,7 @@ class CheckFormatter:
         return Output("".join(lines), {"all": len(docs), "implausible": verdicts.count(False)})
 
     def _line(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
-        return (printable(passage.line) if self.to_terminal else passage.line) + "\n"
+        return as_written(passage.line, self.to_terminal)
 
     def _text(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
         faults = [] if is_plausible else _faults(doc)
@@ -83,10 +82,11 @@ class CheckFormatter:
 
     def _jsonl(self, passage: Passage, doc: Doc, is_plausible: bool) -> str:
         plausibility = _plausibility(doc)
-        number = "null" if plausibility is None else f"{plausibility:.7g}"
-        if is_plausible:
-            rest = '"is_plausible": true, "spans": []'
-        else:
-            spans = [{"text": passage.text[f["start"] : f["end"]], **f} for f in _faults(doc)]
-            rest = f'"is_plausible": false, "spans": {to_json(spans)}'
-        return f'{json_opening(passage, _JSON_KEYS)}, "plausibility": {number}, {rest}}}\n'
+        faults = [] if is_plausible else _faults(doc)
+        spans = [{"text": passage.text[f["start"] : f["end"]], **f} for f in faults]
+        return json_line(
+            passage,
+            plausibility="null" if plausibility is None else f"{plausibility:.7g}",
+            is_plausible="true" if is_plausible else "false",
+            spans=to_json(spans) if spans else "[]",
+        )

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import SpacyHmmError
-from ..text import expand
+from ..text import expand_inputs
 from . import note, options
 
 
@@ -28,7 +28,7 @@ def convert(
             f"The output is {output}, but spaCy only reads a file whose name ends in .spacy. "
             "Give one such as train.spacy."
         )
-    files = expand(paths)
+    files = expand_inputs(paths, output)
 
     from spacy.vocab import Vocab
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ..corpora.judgements import holds_judgements, read_judgements
 from ..errors import SpacyHmmError
-from ..text import STDIN, StrPath, expand
+from ..text import STDIN, STDOUT, StrPath, expand_inputs
 from . import options, write
 
 
@@ -40,7 +40,7 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Measure the tagger or the checker against annotated files."""
-    files = expand(paths)
+    files = expand_inputs(paths, STDOUT)
     suited = {component} if component else {_component_for(file, encoding) for file in files}
     if len(suited) > 1:
         raise SpacyHmmError(

@@ -26,7 +26,7 @@ def explain(
     encoding: options.Encoding = None,
 ) -> None:
     """Show why each sentence got its tags and its verdict."""
-    passages = _read_all(Inputs(texts, files, field, encoding))
+    passages = _read_all(Inputs(texts, files, field, encoding, *filter(None, [html])))
 
     from ..pipeline.explanation import draw_report, report_sentences
     from ..pipes import CHECKER, TAGGER, load_pipeline

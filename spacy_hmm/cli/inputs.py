@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..corpora.passages import TextBlock, TextSource, read_text_blocks
+from ..corpora.records import TABLE_SUFFIXES
+from ..corpora.tables import Row
 from ..errors import SpacyHmmError
-from ..text import STDIN, Progress, expand, format_suffix
+from ..text import STDIN, STDOUT, Progress, expand_inputs, format_suffix
 from . import note
 
 _BLOCK_BYTES = 1 << 16
-_NOT_RUNNING_TEXT = (".csv", ".tsv", ".conllu")
+_NOT_RUNNING_TEXT = (*TABLE_SUFFIXES, ".conllu")
 
 
 class Inputs:
@@ -22,10 +24,11 @@ class Inputs:
         files: list[str] | None,
         field: str | None,
         encoding: str | None,
+        *outputs: Path,
     ) -> None:
         texts = None if texts == [STDIN] and not files else texts
         self._texts = texts or []
-        self.files = expand(files or ([] if texts else [STDIN]))
+        self.files = expand_inputs(files or ([] if texts else [STDIN]), STDOUT, *outputs)
         self._field = field
         self._encoding = encoding
         for text in self._texts:
@@ -38,21 +41,27 @@ class Inputs:
 
     def blocks(self, progress: Progress | None = None) -> Iterator[TextBlock]:
         if self._texts:
-            # An argument may hold line breaks, but never a null character.
-            source = TextSource("the arguments", self._field, line_end="\0")
-            yield TextBlock(source, 1, "".join(text + "\0" for text in self._texts))
+            rows = [Row((), number, text) for number, text in enumerate(self._texts, 1)]
+            yield TextBlock(TextSource("the arguments", self._field), 1, "", rows)
         earlier = len(self._texts)
         for file in self.files:
             if file == STDIN and os.isatty(0):
                 note("Type one passage a line, and Ctrl-D to end.")
-            if format_suffix(file) in _NOT_RUNNING_TEXT:
-                note(f"Taking each whole line of {file} as text. For fields, use JSON Lines.")
-            before = earlier
-            for block in read_text_blocks(
-                file, _BLOCK_BYTES, field=self._field, encoding=self._encoding, progress=progress
-            ):
-                yield block._replace(lines_in_earlier_files=before)
-                earlier += block.text.count("\n")
+            blocks = read_text_blocks(
+                file,
+                _BLOCK_BYTES,
+                field=self._field,
+                encoding=self._encoding,
+                progress=progress,
+                keep_returns=True,
+            )
+            lines = 0
+            for block in blocks:
+                if not (lines or block.source.field) and format_suffix(file) in _NOT_RUNNING_TEXT:
+                    note(f"Taking each whole row of {file} as text. --field names a column.")
+                yield block._replace(lines_in_earlier_files=earlier)
+                lines = block.first_line + block.text.count("\n") - 1
+            earlier += lines
 
 
 def _check_argument(text: str) -> None:

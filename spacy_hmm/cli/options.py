@@ -27,14 +27,15 @@ Files = Annotated[
         "--file",
         "-f",
         metavar="PATH",
-        help="A file or folder with one passage a line: plain text or .jsonl, compressed or not. "
-        "May be repeated.",
+        help="A file or folder with one passage a line: plain text, .jsonl or .csv, compressed or "
+        "not. May be repeated.",
     ),
 ]
 Field = Annotated[
     str | None,
     Option(
-        metavar="NAME", help="The field of JSON Lines that holds the text, if it is not `text`."
+        metavar="NAME",
+        help="The JSON field or the column that holds the text, if it is not `text`.",
     ),
 ]
 Encoding = Annotated[

@@ -3,8 +3,9 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from itertools import tee
 from typing import Any, NamedTuple
 
 from spacy.language import Language
@@ -16,6 +17,7 @@ from ..progress import progress_bar, size_on_disk
 from . import write
 from .inputs import Inputs
 
+_PREFIX = "spacy_hmm_"
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -25,18 +27,30 @@ class Output(NamedTuple):
 
 
 def print_annotated(
-    inputs: Inputs, load: Callable[[], Language], format: Extract[Output], workers: int
+    inputs: Inputs,
+    load: Callable[[], Language],
+    format: Extract[Output],
+    workers: int,
+    *,
+    headers: bool = False,
 ) -> Counter[str]:
-    """Write the formatted inputs to standard output, in order, and count the passages."""
+    """Write the formatted inputs to standard output, in order, and count the passages.
+
+    With `headers`, a table's header goes before its rows, unless it was the last one written.
+    """
     passages: Counter[str] = Counter()
+    last_header = None
     size = size_on_disk(inputs.files)
     # Output that scrolls past shows the progress itself.
     hidden = inputs.is_typed or sys.stdout.isatty()
     with progress_bar("B" if size else " lines", size, hidden=hidden) as bar:
-        blocks = inputs.blocks(bar.update if size else None)
+        blocks, printed = tee(inputs.blocks(bar.update if size else None))
         outputs = annotate_blocks(blocks, load, format, 1 if inputs.is_typed else workers)
         with closing(outputs):
-            for output in outputs:
+            for output, block in zip(outputs, printed, strict=True):
+                if headers and (header := block.source.header) and header != last_header:
+                    write(as_written(header.text, sys.stdout.isatty()))
+                    last_header = header
                 write(output.text)
                 passages.update(output.passages)
                 if not size:
@@ -48,12 +62,21 @@ def to_json(value: Any) -> str:
     return printable(_encode(value))
 
 
-def json_opening(passage: Passage, new_keys: Container[str]) -> str:
-    """An object left open after the passage's own fields, so that IDs and the like pass through."""
-    if passage.record is None:
-        return '{"text": ' + to_json(passage.text)
-    fields = {key: value for key, value in passage.record.fields.items() if key not in new_keys}
-    return to_json(fields or {"text": passage.text})[:-1]
+def as_written(record: str, to_terminal: bool) -> str:
+    return ("\n".join(map(printable, record.split("\n"))) if to_terminal else record) + "\n"
+
+
+def json_line(passage: Passage, **results: str) -> str:
+    """The passage's own fields and then the results, which are JSON, under keys still free."""
+    fields = passage.record.fields if passage.record else {"text": passage.text}
+    # Parsing and writing it again would round numbers, and fail on half a surrogate pair.
+    line = printable(passage.line.replace("\r", " ")) if passage.is_json else to_json(fields)
+    line = line.strip()[:-1]
+    for key, value in results.items():
+        while key in fields:
+            key = _PREFIX + key
+        line += f', "{key}": {value}'
+    return line + "}\n"
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:

@@ -19,7 +19,7 @@ from ..corpora.passages import Passage
 from ..drawing.lettering import display_width, printable
 from ..pipeline.batch import FIRST_EXTRA_COLUMN, Batch, WordCache
 from ..words import SPACY_COLUMN
-from .printing import Output, json_opening, to_json
+from .printing import Output, json_line, to_json
 
 Strings = NDArray[Any]
 Analysis = Callable[[str, str, str], str]  # from a token's TAG, POS and MORPH
@@ -132,13 +132,14 @@ class TagFormatter:
         pieces = _pieces(*columns)
         bounds = (tokens.doc_starts * len(columns)).tolist()
         return "".join(
-            json_opening(passage, ["tokens"])
-            + f', "tokens": [{"".join(pieces[start:end])[:-2]}]}}\n'
+            json_line(passage, tokens=f"[{''.join(pieces[start:end])[:-2]}]")
             for passage, (start, end) in zip(passages, pairwise(bounds), strict=True)
         )
 
     def _conllu(self, tokens: _Tokens, passages: list[Passage]) -> str:
         def spell(tag: str, pos: str, morph: str) -> str:
+            # spaCy puts NumType before Number, and Universal Dependencies ignores case.
+            morph = "|".join(sorted(morph.split("|"), key=str.lower))
             return printable(f"\t_\t{pos or '_'}\t{tag or '_'}\t{morph or '_'}\t_\t_\t_\t")
 
         # A word is also followed by a space where whitespace was dropped, or its passage ends.

@@ -1,6 +1,7 @@
 """Tagged text in columns, with one token a line."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, tee
 
 from spacy.glossary import GLOSSARY
@@ -14,18 +15,20 @@ from .annotated import (
     check_features,
     with_universal_tags,
 )
-from .tables import Row, read_rows
+from .tables import SEPARATORS, Row, is_row, read_rows, split_line
 
-_SEPARATORS = ("\t", " ", ",", ";", "|")
 _ADD_A_HEADER = "make the first row a header that names the word and tag columns"
+# What a column holds, by the letters of its heading.
 _HEADINGS = {
-    **dict.fromkeys(["word", "words", "token", "tokens", "form", "text"], "text"),
-    **dict.fromkeys(["tag", "tags", "xpos", "label", "pos_tag", "pos tag"], "tag"),
-    **dict.fromkeys(["pos", "upos"], "pos"),
-    **dict.fromkeys(["morph", "feats"], "morph"),
-    **dict.fromkeys(["sentence", "sentence_id", "sent_id", "sentence #"], "sentence"),
-    "lemma": "lemma",
+    "text": re.compile("(word|token|form|wordform|text)s?"),
+    "tag": re.compile("(x?postag|tag|xpos|label)s?"),
+    "pos": re.compile("u?pos|upostag|parts?ofspeech(tag)?"),
+    "morph": re.compile("morph|feats"),
+    "lemma": re.compile("lemmas?"),
+    "sentence": re.compile("sid|sent(ence)?(id|idx|index|n[or]|num|number)?"),
 }
+_TWO_EMPTY_CELLS = re.compile(r"^\n(\n|\Z)", re.MULTILINE)  # among cells joined as lines
+_PADDED_SEPARATOR = re.compile(r" *([,;|]) *")
 # The universal, Penn and TIGER tags. The glossary's dependency labels are in lower case.
 _KNOWN_TAGS = frozenset(filter(str.isupper, GLOSSARY))
 _MOST_USUAL_TAGS = 60
@@ -34,24 +37,39 @@ _MOST_USUAL_TAGS = 60
 def parse_columns(lines: Iterable[str], name: str, sample: list[str]) -> Iterator[Sentence]:
     """A token and its tag on each line, and a blank line after each sentence.
 
-    Further columns are ignored unless a header names them. The separator is the one that suits
-    most of `sample`, the file's first lines.
+    Further columns are ignored unless a header names them. `sample` is the file's first lines.
     """
-    separator = max(_SEPARATORS, key=lambda mark: sum(mark in line.strip() for line in sample))
+    separator = _separator(sample)
     rows = read_rows(lines, separator, name)
-    first = next((row for row in rows if not _is_break(row) and not _is_comment(row, 2)), None)
+    first = next((row for row in rows if any(row.cells) and not _is_preamble(row)), None)
     if first is None:
         return iter(())
-    if headings := _named_headings(first):
-        return with_universal_tags(_sentences(rows, headings, first.cells, name))
-    headings = _default_headings(first, name)
-    ahead, sentences = tee(_sentences(chain([first], rows), headings, None, name))
-    _check_column_order(list(islice(chain.from_iterable(ahead), len(sample))), name)
+    if headings := _named_headings(first.cells):
+        _check_duplicates(first, headings, name)
+        if "sentence" not in headings and "" in headings:
+            ahead, rows = tee(rows)
+            _check_sentence_column(first.cells, headings, ahead, name)
+        return with_universal_tags(_sentences(rows, headings, first.cells, separator, name))
+    headings = _default_headings(first, separator, name)
+    start, sentences = tee(_sentences(chain([first], rows), headings, None, separator, name))
+    words = list(islice(chain.from_iterable(start), len(sample)))
+    if cause := _unknown_header(words) or _wrong_columns(words):
+        raise InputError(name, None, cause)
     return with_universal_tags(sentences)
 
 
-def _is_break(row: Row) -> bool:
-    return not any(row.cells) or row.cells[0] == "-DOCSTART-"
+def _separator(sample: list[str]) -> str:
+    """The one that makes a header of the first line, or else the one that most lines have."""
+    top = next(filter(is_row, sample), "")
+    for separator in *SEPARATORS, " ":
+        if _named_headings(split_line(top, separator)):
+            return separator
+    lines = [_PADDED_SEPARATOR.sub(r"\1", line.strip()) for line in sample]
+    return max(["\t", " ", ",", ";", "|"], key=lambda mark: sum(mark in line for line in lines))
+
+
+def _is_preamble(row: Row) -> bool:
+    return row.cells[0] == "-DOCSTART-" or _is_comment(row, 2)
 
 
 def _is_comment(row: Row, columns: int) -> bool:
@@ -59,9 +77,14 @@ def _is_comment(row: Row, columns: int) -> bool:
     return row.text.startswith("# ") and len(row.cells) != columns
 
 
-def _named_headings(row: Row) -> list[str] | None:
+def _heading(cell: str) -> str:
+    letters = "".join(filter(str.isalnum, cell.lower()))
+    return next((field for field, names in _HEADINGS.items() if names.fullmatch(letters)), "")
+
+
+def _named_headings(cells: Sequence[str]) -> list[str] | None:
     """What each column holds, if this row is a header."""
-    headings = [_HEADINGS.get(cell.lower(), "") for cell in row.cells]
+    headings = list(map(_heading, cells))
     if "text" not in headings or not {"tag", "pos"} & set(headings):
         return None
     if "tag" not in headings:
@@ -69,8 +92,40 @@ def _named_headings(row: Row) -> list[str] | None:
     return headings
 
 
-def _default_headings(row: Row, name: str) -> list[str]:
-    cells = row.cells
+def _check_duplicates(header: Row, headings: list[str], name: str) -> None:
+    for field in _HEADINGS:
+        same = [cell for cell, each in zip(header.cells, headings, strict=True) if each == field]
+        if len(same) > 1:
+            cause = f"the columns {same[0]!r} and {same[1]!r} mean the same; rename one"
+            raise InputError(name, header.number, cause)
+
+
+def _check_sentence_column(
+    header: Sequence[str], headings: list[str], rows: Iterator[Row], name: str
+) -> None:
+    """Refuse a table whose sentences are marked only by numbers, in a column of unknown name."""
+    table: list[Sequence[str]] = []
+    for row in rows:
+        if table and not any(row.cells) and any(any(later.cells) for later in rows):
+            return
+        if len(row.cells) == len(header) and any(row.cells):
+            table.append(row.cells)
+    for title, heading, cells in zip(header, headings, zip(*table, strict=True), strict=False):
+        values = set(cells) - {""}
+        if not heading and 1 < len(values) < len(cells) and all(map(_has_digit, values)):
+            cause = (
+                f"nothing ends a sentence. If the column {title!r} numbers the sentences, rename "
+                "it sentence_id; otherwise put an empty row after each sentence"
+            )
+            raise InputError(name, None, cause)
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
+
+
+def _default_headings(row: Row, separator: str, name: str) -> list[str]:
+    cells = _with_bare_separators(row, 2, separator)
     if len(cells) < 2 or not cells[1]:
         cause = (
             "this is neither CoNLL-U, word/TAG pairs, a header, nor a token and its tag; "
@@ -82,48 +137,86 @@ def _default_headings(row: Row, name: str) -> list[str]:
     return ["text", "tag"] + [""] * (len(cells) - 2)
 
 
-def _check_column_order(words: list[Word], name: str) -> None:
+def _unknown_header(words: list[Word]) -> str | None:
+    """A header in other words shows by a "tag" that no token has, and that looks like none."""
+    first, *rest = words
+    tags = {word.tag for word in rest}
+    if not tags or first.tag in tags or first.tag.upper() in _KNOWN_TAGS:
+        return None
+    is_named = _heading(first.text) or _heading(first.tag)
+    stands_out = first.tag != first.tag.upper() and all(tag == tag.upper() for tag in tags)
+    if len(first.tag) < 4 and not _heading(first.tag):
+        return None
+    if stands_out or (is_named and (not first.tag.isupper() or first.text.isupper())):
+        return (
+            f"the first row, with {first.text[:20]!r} and {first.tag[:20]!r}, seems to be a "
+            "header; name its columns word and tag"
+        )
+    return None
+
+
+def _wrong_columns(words: list[Word]) -> str | None:
     """Without a header, only the cells can show that the columns are not word and then tag."""
     lettered = [word for word in words if word.tag and any(map(str.isalpha, word.text))]
+    texts, tags = {word.text for word in lettered}, {word.tag for word in lettered}
     swapped = [word for word in lettered if _tag_likeness(word.text) > _tag_likeness(word.tag)]
     if 2 * len(swapped) > len(lettered):
-        cause = (
+        return (
             "the word and tag columns seem to be swapped, which would make "
             f"{swapped[0].tag[:20]!r} the tag of {swapped[0].text[:20]!r}; {_ADD_A_HEADER}"
         )
-        raise InputError(name, None, cause)
-    tags = len({word.tag for word in words})
-    if tags > _MOST_USUAL_TAGS and tags > 0.85 * len({word.text for word in words}):
-        cause = f"the tag column seems to hold words or lemmas; {_ADD_A_HEADER}"
-        raise InputError(name, None, cause)
+    if len(texts) > 1:
+        # Such as `The -> DT` and `The: DT`.
+        for marks in tags, {word.text[-1] for word in words}:
+            if len(marks) == 1 and not any(map(str.isalnum, min(marks))):
+                return f"{min(marks)!r} seems to separate the columns; use a tab in its place"
+    if len({word.tag for word in words}) > max(
+        _MOST_USUAL_TAGS, 0.85 * len({w.text for w in words})
+    ):
+        return f"the tag column seems to hold words or lemmas; {_ADD_A_HEADER}"
+    return None
 
 
 def _tag_likeness(cell: str) -> int:
     return cell.isupper() + (cell.upper() in _KNOWN_TAGS)
 
 
+def _with_bare_separators(row: Row, width: int, separator: str) -> Sequence[str]:
+    """People leave the token "," unquoted, which makes two empty cells of one."""
+    if len(row.cells) <= width or separator.isspace():
+        return row.cells
+    mended = _TWO_EMPTY_CELLS.sub(separator + r"\1", "\n".join(row.cells)).split("\n")
+    return mended if len(mended) == width else row.cells
+
+
 def _sentences(
-    rows: Iterable[Row], headings: list[str], header: list[str] | None, name: str
+    rows: Iterable[Row],
+    headings: list[str],
+    header: Sequence[str] | None,
+    separator: str,
+    name: str,
 ) -> Iterator[Sentence]:
     sentence: Sentence = []
-    sentence_id = None
+    sentence_id, after_break = None, False
     for row in rows:
+        cells = _with_bare_separators(row, len(headings), separator)
         # The header comes again where files were joined.
-        if _is_break(row) or row.cells == header:
-            if sentence:
-                yield sentence
-            sentence = []
+        if not any(cells) or cells[0] == "-DOCSTART-" or cells == header:
+            after_break = True
+            sentence_id = None if any(cells) else sentence_id
             continue
         if _is_comment(row, len(headings)):
             continue
-        if len(row.cells) != len(headings):
-            cause = f"the lines above have {len(headings)} columns, but this has {len(row.cells)}"
+        if len(cells) != len(headings):
+            cause = f"the lines above have {len(headings)} columns, but this has {len(cells)}"
             raise InputError(name, row.number, cause)
-        fields = dict(zip(headings, row.cells, strict=True))
-        if sentence and fields.get("sentence") not in (None, "", sentence_id):
+        fields = dict(zip(headings, cells, strict=True))
+        # Where a row names its sentence, that counts for more than an empty row above it.
+        named = fields.get("sentence")
+        if sentence and (named != sentence_id if named else after_break):
             yield sentence
             sentence = []
-        sentence_id = fields.get("sentence") or sentence_id
+        sentence_id, after_break = named or sentence_id, False
         sentence.append(_word(fields, name, row.number))
     if sentence:
         yield sentence
@@ -136,8 +229,6 @@ def _word(fields: dict[str, str], name: str, number: int) -> Word:
     morph = fields.get("morph", "")
     if not fields["text"]:
         raise InputError(name, number, "the token is empty; to end a sentence, empty the whole row")
-    if "\n" in fields["text"] + tag:
-        raise InputError(name, number, 'a quote is left open; CSV writes the token " as """"')
     if pos and pos not in UNIVERSAL_TAGS:
         cause = f"{pos[:20]!r} is no universal POS tag; other tag sets go in the column 'tag'"
         raise InputError(name, number, cause)

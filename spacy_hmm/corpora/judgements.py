@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..text import StrPath, expand, format_suffix, read_lines, source_name
-from .records import JSON_SUFFIXES, Record, is_row, read_records
+from .records import JSON_SUFFIXES, TABLE_SUFFIXES, Record, read_records
+from .tables import is_row
 
 _LAYOUTS = [("text", "label"), ("good", "bad")]
 _LABELS = {
@@ -47,7 +48,7 @@ def holds_judgements(path: StrPath, encoding: str | None) -> bool:
         return True
     # Sentences under a wrong header should get this reader's message, and not pass for tokens.
     phrases = sum(bool(_SEPARATOR.search(row) and _TWO_WORDS.search(row)) for row in rows)
-    is_table = suffix in (".csv", ".tsv") and names.isdisjoint(["word", "token", "form"])
+    is_table = suffix in TABLE_SUFFIXES and names.isdisjoint(["word", "token", "form"])
     return is_table and 2 * phrases >= len(rows)
 
 

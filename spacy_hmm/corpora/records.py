@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..text import StrPath, read_lines, source_name
-from .tables import EXCEL_SEPARATOR_HINT, SEPARATORS, Row, read_rows
+from .tables import SEPARATORS, is_row, read_rows, split_line
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+TABLE_SUFFIXES = (".csv", ".tsv")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -39,6 +40,41 @@ class Record(NamedTuple):
         return value
 
 
+class Header(NamedTuple):
+    """The first row of a table."""
+
+    names: Sequence[str]
+    separator: str
+    text: str  # as it was in the file
+
+    @property
+    def width(self) -> int:
+        """Without the empty columns that a spreadsheet may add."""
+        return max(position for position, key in enumerate(self.names, 1) if key)
+
+    def record(self, cells: Sequence[str], file: str, line: int) -> Record | None:
+        """None for an empty row, and for the header, which comes again where files were joined."""
+        if not any(cells) or [*map(str.lower, cells)] == [*map(str.lower, self.names)]:
+            return None
+        if len(cells) < self.width or any(cells[len(self.names) :]):
+            cause = (
+                f"the header has {self.width} columns, but this row has {len(cells)}; "
+                f"a text that holds {self.separator!r} or a line break needs quotes around it"
+            )
+            raise InputError(file, line, cause)
+        return Record(dict(zip(self.names, cells, strict=False)), file, line)
+
+
+def find_header(line: str, layouts: Sequence[tuple[str, ...]]) -> Header | None:
+    """The line as a header, if it has each name of one of the layouts once, in any case."""
+    for separator in SEPARATORS:
+        names = split_line(line, separator)
+        lowered = [key.lower() for key in names]
+        if any(all(lowered.count(key) == 1 for key in layout) for layout in layouts):
+            return Header(names, separator, line)
+    return None
+
+
 def parse_json_line(line: str, file: str, number: int) -> Record:
     try:
         fields = json.loads(line)
@@ -61,36 +97,11 @@ def read_records(
             rows = enumerate(chain([line], lines), number)
             yield from (parse_json_line(row, name, at) for at, row in rows if row.strip())
         elif is_row(line):
-            separator, header = _header(line, layouts, name, number)
-            yield from _table_records(read_rows(lines, separator, name, number + 1), header, name)
-
-
-def is_row(line: str) -> bool:
-    """False for the lines that a spreadsheet adds to a table: empty rows, and "sep=;"."""
-    return bool(line.strip(" \t,;")) and not EXCEL_SEPARATOR_HINT.fullmatch(line)
-
-
-def _header(
-    line: str, layouts: Sequence[tuple[str, ...]], name: str, number: int
-) -> tuple[str, list[str]]:
-    for separator in SEPARATORS:
-        header = [cell.strip().strip('"').strip().lower() for cell in line.split(separator)]
-        if any(all(header.count(key) == 1 for key in layout) for layout in layouts):
-            return separator, header
-    wanted = ", or ".join(" and ".join(map(repr, layout)) for layout in layouts)
-    cause = f"the first row must be a header that names {wanted}, each once; it is {line[:60]!r}"
-    raise InputError(name, number, cause)
-
-
-def _table_records(rows: Iterable[Row], header: list[str], name: str) -> Iterator[Record]:
-    width = max(position for position, key in enumerate(header, 1) if key)
-    for cells, number, _ in rows:
-        if not any(cells) or [cell.lower() for cell in cells] == header:
-            continue
-        if len(cells) < width or any(cells[len(header) :]):
-            cause = (
-                f"the header has {width} columns, but this row has {len(cells)}; "
-                "a text that holds the separator or a line break needs quotes around it"
-            )
-            raise InputError(name, number, cause)
-        yield Record(dict(zip(header, cells, strict=False)), name, number)
+            header = find_header(line.lower(), layouts)
+            if header is None:
+                wanted = ", or ".join(" and ".join(map(repr, layout)) for layout in layouts)
+                cause = f"the first row must be a header that names {wanted}, each once"
+                raise InputError(name, number, f"{cause}; it is {line[:60]!r}")
+            width = len(header.names)
+            table = read_rows(lines, header.separator, name, number + 1, width=width, strict=True)
+            yield from filter(None, (header.record(row.cells, name, row.number) for row in table))

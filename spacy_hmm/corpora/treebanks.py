@@ -69,7 +69,7 @@ def _read_sentences(
 
 
 def _read_docbin(path: StrPath, vocab: Vocab) -> Iterator[Doc]:
-    with open_binary(path) as (_, stream):
+    with open_binary(path) as stream:
         data = stream.read()
     try:
         yield from DocBin(store_user_data=True).from_bytes(data).get_docs(vocab)

@@ -47,6 +47,18 @@ def test_conllu_has_unique_ids_and_a_text_that_its_words_spell(run):
     assert conllu.endswith("\t_\n\n")
 
 
+def test_conllu_sorts_features_without_regard_to_case(run):
+    Path("train.tsv").write_text("word\ttag\tfeats\nfirst\tJJ\tNumber=Sing|NumType=Ord\n")
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("hmm_tagger")
+    nlp.initialize(lambda: spacy.registry.readers.get("spacy_hmm.Treebank.v1")("train.tsv")(nlp))
+    nlp.to_disk("model")
+    assert (
+        "\tNumber=Sing|NumType=Ord\t"
+        in run("tag", "-m", "model", "--format", "conllu", "first").out
+    )
+
+
 def test_json_lines_keep_the_records_fields_and_give_offsets(run, nlp):
     records = [{"id": 7, "body": TEXT}, {"id": 8, "body": ""}, {"id": 9, "body": "Hi"}]
     Path("a.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, records)).encode()))

@@ -31,6 +31,16 @@ def test_every_format_gives_the_same_sentences(read, text):
     assert read(text) == EXPECTED
 
 
+def test_a_cell_may_be_as_long_as_a_line(read):
+    text = "Owls, hoot. " * 20_000 + "Yes."
+    assert read(f'text,label\n"{text}",1\n') == [Labelled(text, True)]
+
+
+def test_quotes_in_tsv_join_lines_only_where_those_are_no_rows(read):
+    assert read('text\tlabel\n"Ada\nate."\t1\n') == [Labelled("Ada\nate.", True)]
+    assert [text for text, _ in read('text\tlabel\n"Go.\t1\nNow."\t1\n')] == ['"Go.', 'Now."']
+
+
 def test_pairs_are_read_and_may_span_lines(read):
     assert read('good,bad\n"Ada\nate.",Soup ate.\n') == [Pair("Ada\nate.", "Soup ate.")]
 

@@ -61,6 +61,35 @@ def test_a_damaged_archive_is_refused(tmp_path, data):
         list(read_lines(tmp_path / "a.gz"))
 
 
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (
+            b"mmap lm http://kheafield.com/code format version 5\n\0\0",
+            "KenLM binary; give the ARPA",
+        ),
+        (b"PAR1\x15\x04\x15\xe0", "a Parquet file"),
+        (b"PK\x03\x04\x14\0", "ZIP archive or an Office file"),
+        (gzip.compress(b"text"), "compressed by gzip"),
+        (lzma.compress(b"text"), "compressed by xz"),
+        (b"\x93NUMPY\x01\0\0", "a binary file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_binary_file_is_named_for_what_it_is(tmp_path, data, cause):
+    (tmp_path / "a.bin").write_bytes(data)
+    with pytest.raises(InputError, match=cause):
+        list(read_lines(tmp_path / "a.bin"))
+
+
+def test_a_large_file_of_carriage_returns_comes_in_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "MAX_LINE_LENGTH", 500)
+    (tmp_path / "a.txt").write_bytes(b"Owls hoot.\r" * 99)
+    blocks = [block for _, block in read_blocks(tmp_path / "a.txt", 30, keep_returns=True)]
+    assert "".join(blocks) == "Owls hoot.\n" * 99
+    assert max(map(len, blocks)) <= 60
+
+
 def test_a_line_may_reach_the_limit_but_not_pass_it(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "MAX_LINE_LENGTH", 50)
     (tmp_path / "a.txt").write_text("a" * 50 + "\n" + "b" * 51 + "\n")

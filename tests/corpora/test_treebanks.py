@@ -119,6 +119,16 @@ def test_bad_conllu_is_refused_with_line_and_cause(read, text, message):
         'word,tag\n1/2,CD\n",",","\n/,SYM\n,\n#,NN\n',
         '"1/2"\t"CD"\n","\t","\n"/"\t"SYM"\n\n"#"\t"NN"\n',
         "sep=;\nword;tag\n1/2;CD\n,;,\n/;SYM\n;\n#;NN\n",
+        "word, tag\n1/2, CD\n,, ,\n/, SYM\n\n#, NN\n",
+        "1/2, CD\n,, ,\n/, SYM\n\n#, NN\n",
+        "1/2,CD\n,,,\n/,SYM\n\n#,NN\n",
+        "1/2 | CD\n, | ,\n/ | SYM\n\n# | NN\n",
+        "Word | Tag\n1/2 | CD\n, | ,\n/ | SYM\n\n# | NN\n",
+        "1/2 ; CD\n, ; ,\n/ ; SYM\n\n# ; NN\n",
+        'Sentence ID,word,tag\ns 1,1/2,CD\ns 1,",",","\ns 1,/,SYM\ns 2,#,NN\n',
+        "Sent-No.;Word;Part of speech\n1;1/2;CD\n;,;,\n;/;SYM\n2;#;NN\n",
+        "id,Word,POS tag\n1,1/2,CD\n2,,,,\n3,/,SYM\n,,\n1,#,NN\n",
+        "sent_id word tag\n1 1/2 CD\n\n1 , ,\n1 / SYM\nsent_id word tag\n1 # NN\n",
         "1/2;CD\n,;,\n/;SYM\n;\n#;NN\n",
         "sentence_id\tPOS\tToken\n1\tCD\t1/2\n1\t,\t,\n1\tSYM\t/\n2\tNN\t#\n",
     ],
@@ -143,6 +153,14 @@ def test_universal_tags_are_also_pos(read):
         ("a/D b/N\nc/D d e/V", "line 2: 'd' is not written word/TAG"),
         ("a\tD\nb\n", "line 2: the lines above have 2 columns"),
         ("1\ta\tD\n2\tb\tN\n", "line 1: the first column seems to count"),
+        ("Word,Category\nThe,DT\nowl,NN\n", "'Word' and 'Category', seems to be a header"),
+        ("Wort\tWortart\nDie\tART\n", "seems to be a header"),
+        ("palavra,tag\no,art\n", "seems to be a header"),
+        ("utt,word,tag\nu1,a,D\nu1,owl,N\nu2,Go,V\n\n", "If the column 'utt' numbers the"),
+        ("i,word,tag\n1,a,D\n2,owl,N\n1,Go,V\n", "nothing ends a sentence"),
+        ("word,xpos,label\nAda,NNP,B-PER\n", "'xpos' and 'label' mean the same"),
+        ("The -> DT\nowl -> NN\n", "'->' seems to separate the columns"),
+        ("The: DT\nowl: NN\n", "':' seems to separate the columns"),
         ("Owls\n", "line 1: this is neither"),
         ("My title,\nword,tag\na,D\n", "line 1: this is neither"),
         pytest.param(
@@ -175,7 +193,18 @@ def test_swapped_columns_are_refused_until_a_header_names_them(read, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["I PRP\n", "TO TO\nNASA NNP\n", "I pron\nnap verb\n", "猫 n\n", "OK _\n", ". x\n"]
+    "text",
+    [
+        "I PRP\n",
+        "TO TO\nNASA NNP\n",
+        "I pron\nnap verb\n",
+        "猫 n\n",
+        "OK _\n",
+        ". x\n",
+        "word NN\nis VBZ\n",
+        "Hi Intj\nAda Noun\n",
+        "word NOUN\nis AUX\n",
+    ],
 )
 def test_words_that_look_like_tags_are_read(read, text):
     assert [token.text for token in read(text, "a.txt")[0]] == text.split()[::2]
