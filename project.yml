@@ -41,6 +41,7 @@ workflows:
 
 # spaCy skips a step whose `deps` are unchanged, but the optional paths above cannot be listed
 # there. So the steps that read them always run.
+# On Windows, quotes stay in the arguments. Only `prepare` removes them, so no other step has any.
 commands:
   - name: "convert"
     help: "Verify the assets, convert the treebank, and fill in the config for its language and tags"
@@ -72,6 +73,6 @@ commands:
     help: "Build a package that pip installs and spacy.load loads"
     script:
       - >-
-        python -m spacy package training/model-best packages
-        --name "${vars.name}" --version "${vars.version}" --force
+        python -m spacy_hmm package training/model-best --output packages
+        --name ${vars.name} --version ${vars.version}
     deps: ["training/model-best"]

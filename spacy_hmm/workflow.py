@@ -1,13 +1,15 @@
-"""Laying out a treebank for `spacy train`, with settings that suit its language and tags."""
+"""The steps of project.yml around `spacy train`: laying out a treebank, and packaging."""
 
 import hashlib
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import spacy
 import srsly
+from spacy.cli.package import package
 from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -18,7 +20,7 @@ from .corpora.splits import find_splits
 from .corpora.treebanks import read_treebank, write_docs
 from .errors import InputError, SpacyHmmError
 from .plausibility.arguments.tags import PENN_TAGS
-from .text import StrPath, expand
+from .text import StrPath, expand, expand_inputs
 
 _HELD_OUT_EVERY = 10
 # Their default tokenizers need other packages, but they are written with spaces.
@@ -69,6 +71,12 @@ def prepare_training(
 
     The settings are those of project.yml. `note` is told of each choice that has to be made.
     """
+    files = find_splits(treebank)
+    written = [output / name for name in ("train.spacy", "dev.spacy", "test.spacy", "config.cfg")]
+    inputs = [*chain(*files.values()), *filter(None, [corpus, labelled])]
+    expand_inputs(inputs, *written, *([] if corpus else [output / "text.txt"]))
+    if corpus and output.resolve().is_relative_to(Path(corpus).resolve()):
+        raise InputError(corpus, None, f"{output} would become part of the corpus; move the text")
     # `spacy train` would only meet these files after training the tagger.
     if labelled:
         list(read_judgements(labelled))
@@ -77,13 +85,14 @@ def prepare_training(
     expand([template, base] if base and base != "bundled" else [template])  # refuses a wrong path
     config = spacy.util.load_config(template)
     nlp = _blank_pipeline(lang, config["nlp"], note)
-    splits = _read_splits(treebank, nlp, encoding, note)
+    splits = _read_splits(files, nlp, encoding, note)
     checker = config["components"]["semantic_checker"]
     if checker["method"] == "full":
         checker["method"] = _method(nlp, splits["train"], note)
     for name, docs in splits.items():
         note(f"Wrote {write_docs(docs, output / f'{name}.spacy'):,} words to {output / name}.spacy")
-    _write_sentences(splits["train"], output / "text.txt")
+    if not corpus:
+        _write_sentences(splits["train"], output / "text.txt")
     # Otherwise the log's total score would count an attribute that the data lacks as all wrong.
     config["training"]["score_weights"] = {
         f"{name.lower()}_acc": 1.0
@@ -99,6 +108,15 @@ def prepare_training(
         base=str(base) if base else None,
     )
     config.to_disk(output / "config.cfg", interpolate=False)
+
+
+def build_package(pipeline: Path, output: Path, name: str, version: str) -> None:
+    """`spacy package --force`, which by itself keeps an earlier build's README and its scores."""
+    expand([pipeline / "meta.json"])  # refuses a wrong path
+    prefix = srsly.read_json(pipeline / "meta.json")["lang"] + "_"
+    (output / f"{prefix}{name.removeprefix(prefix)}-{version}/README.md").unlink(missing_ok=True)
+    output.mkdir(parents=True, exist_ok=True)
+    package(pipeline, output, name=name, version=version, force=True, silent=False)
 
 
 def _write_sentences(docs: list[Doc], path: Path) -> None:
@@ -127,11 +145,11 @@ def _blank_pipeline(lang: str, settings: dict[str, Any], note: Note) -> Language
 
 
 def _read_splits(
-    treebank: Path, nlp: Language, encoding: str | None, note: Note
+    splits: dict[str, list[Path]], nlp: Language, encoding: str | None, note: Note
 ) -> dict[str, list[Doc]]:
     train, dev, test = (
         list(read_treebank(files, nlp.vocab, sentences_per_doc=10, encoding=encoding))
-        for files in find_splits(treebank).values()
+        for files in splits.values()
     )
     # Training is not steered by the dev set, so either held-out set can stand in for the other.
     if dev and not test:

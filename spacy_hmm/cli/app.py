@@ -10,6 +10,7 @@ from .check import check
 from .convert import convert
 from .evaluate import evaluate
 from .explain import explain
+from .package import package
 from .prepare import prepare
 from .tag import tag
 
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in tag, check, explain, evaluate, convert, build_ngrams, prepare:
+for command in tag, check, explain, evaluate, convert, build_ngrams, prepare, package:
     app.command()(command)
 
 

@@ -10,10 +10,10 @@ from . import note, options
 
 def prepare(
     treebank: Annotated[
-        Path, Argument(help="A folder with train, dev and test files, or one file to split.")
+        str, Argument(help="A folder with train, dev and test files, or one file to split.")
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where to write.")],
-    config: Annotated[Path, Option(metavar="FILE", help="The training config to fill in.")],
+    config: Annotated[str, Option(metavar="FILE", help="The training config to fill in.")],
     lang: Annotated[str, Option(help="The treebank's language, as spaCy's code.")] = "en",
     corpus: Annotated[
         str, Option(metavar="PATH", help="Plain text for the checker. Default: the treebank's.")
@@ -35,16 +35,22 @@ def prepare(
     """Write the data and the config for `spacy train`."""
     from ..workflow import prepare_training, verify_assets
 
+    folder = Path(_unquoted(treebank))
     if project:
-        verify_assets(project, treebank)
+        verify_assets(project, folder)
     prepare_training(
-        treebank,
-        config,
+        folder,
+        Path(_unquoted(config)),
         output,
-        lang=lang,
-        corpus=corpus,
-        labelled=labelled,
-        base=base,
-        encoding=encoding or None,
+        lang=_unquoted(lang),
+        corpus=_unquoted(corpus),
+        labelled=_unquoted(labelled),
+        base=_unquoted(base),
+        encoding=_unquoted(encoding or "") or None,
         note=note,
     )
+
+
+def _unquoted(argument: str) -> str:
+    """On Windows, `spacy project` hands over the quotes that project.yml puts around a value."""
+    return argument[1:-1] if len(argument) > 1 and argument[0] == argument[-1] == '"' else argument

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import pytest
 import spacy
+from spacy.cli.debug_config import debug_config
+from spacy.cli.debug_data import debug_data
 from spacy.cli.train import train
 from weasel.cli.run import project_run
 from weasel.util import split_command
@@ -30,7 +33,11 @@ def method():
     return spacy.util.load_config("corpus/config.cfg")["components"]["semantic_checker"]["method"]
 
 
-def test_the_whole_workflow_trains_evaluates_and_packages(run, monkeypatch):
+@pytest.mark.parametrize("is_windows", [False, True], ids=["POSIX", "Windows"])
+def test_the_whole_workflow_trains_evaluates_and_packages(run, monkeypatch, is_windows):
+    monkeypatch.setattr("weasel.util.commands.is_windows", is_windows)
+    Path("packages/pt_hmm-0.1.0").mkdir(parents=True)
+    Path("packages/pt_hmm-0.1.0/README.md").write_text("The scores of an earlier build")
     shutil.copy(ROOT / "project.yml", ".")
     shutil.copytree(ROOT / "configs", "configs")
     Path("my trees").mkdir()
@@ -55,6 +62,34 @@ def test_the_whole_workflow_trains_evaluates_and_packages(run, monkeypatch):
     doc = spacy.load("packages/pt_hmm-0.1.0/pt_hmm/pt_hmm-0.1.0")("Meninas bebem leite.")
     assert [token.pos_ for token in doc] == ["NOUN", "VERB", "NOUN", "PUNCT"]
     assert 0 <= doc._.plausibility <= 1
+    readme = Path("packages/pt_hmm-0.1.0/README.md").read_text()
+    perplexity = json.loads(Path("metrics/test.json").read_text())["perplexity"]
+    assert "`POS_ACC` | 100.00" in readme
+    assert f"Perplexity of the dev set: {perplexity:.1f}" in readme
+    assert not re.search(r"\| 0\.00|PERPLEXITY", readme)
+
+
+@pytest.mark.parametrize("config", [PIPELINE, ROOT / "configs/tagger.cfg", "corpus/config.cfg"])
+def test_spacy_debugs_our_configs(prepare, config):
+    prepare(PENN * 600)
+    paths = {"paths.train": "corpus/train.spacy", "paths.dev": "corpus/dev.spacy"}
+    debug_config(Path(config), overrides=paths)
+    debug_data(Path(config), config_overrides=paths)
+
+
+def test_the_configs_follow_the_language_to_its_tokenizer():
+    config = spacy.util.load_config(PIPELINE, overrides={"nlp.lang": "zh"})
+    assert len(spacy.util.load_model_from_config(config).make_doc("猫睡觉")) == 3
+
+
+def test_prepare_writes_over_none_of_its_inputs(prepare, run):
+    prepare(PENN)
+    Path("corpus/text.txt").write_text("My own text.\n")
+    assert prepare(PENN, "--corpus", "corpus/text.txt").code == 0
+    assert Path("corpus/text.txt").read_text() == "My own text.\n"
+    assert "is also the output" in prepare(PENN, "--corpus", "corpus").err
+    again = run("prepare", "corpus", "-o", "corpus", "--config", PIPELINE)
+    assert "train.spacy: this input is also the output" in again.err
 
 
 @pytest.mark.parametrize(
