@@ -23,8 +23,9 @@ def run(tmp_path, monkeypatch):
     """Import a kernel as a new process would. Gives its result, and whether it was cached."""
     monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "cache"))
 
-    def run(step=1):
-        (tmp_path / "toy.py").write_text(SOURCE.format(step))
+    def run(step=None):
+        if step:
+            (tmp_path / "toy.py").write_text(SOURCE.format(step))
         spec = importlib.util.spec_from_file_location("toy", tmp_path / "toy.py")
         monkeypatch.setitem(sys.modules, "toy", module := importlib.util.module_from_spec(spec))
         spec.loader.exec_module(module)
@@ -40,7 +41,7 @@ def run(tmp_path, monkeypatch):
     ids=["emptied", "cut-off", "zeroed"],
 )
 def test_a_damaged_cache_is_compiled_afresh_and_mended(suffix, damage, run, tmp_path):
-    assert run() == (1, False)
+    assert run(step=1) == (1, False)
     (file,) = tmp_path.rglob(f"*.{suffix}")
     file.write_bytes(damage(file.read_bytes()))
     assert run() == (1, False)
@@ -55,7 +56,7 @@ def test_a_full_disk_neither_stops_a_run_nor_brings_old_code_back(run, monkeypat
     with monkeypatch.context() as patch:
         patch.setattr(IndexDataCacheFile, "_save_data", fail)
         assert run(step=20) == (20, False)
-    assert run(step=20) == (20, False)
+    assert run() == (20, False)
 
 
 def test_without_the_compiler_a_command_says_so(tmp_path):
