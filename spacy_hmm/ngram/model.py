@@ -73,7 +73,7 @@ class NgramModel:
         if isinstance(words, str):
             raise SpacyHmmError(f"Give a list of words, such as {words.split()[:5]}, not a string.")
         ids = self.vocabulary.ids_as_written(["", *filter(None, words), ""])
-        log10 = self.score_sequence(ids).log10
+        log10 = self.trie.score(ids).log10
         if not self.trie.lists_unknown:
             log10[ids == UNKNOWN] += _MISSING_UNKNOWN_LOG10 - self.trie.entries[UNKNOWN]["value"]
         return log10[1:]

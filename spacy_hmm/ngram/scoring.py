@@ -110,17 +110,22 @@ def _discounted(count: np.float32, discounts: NDArray[np.float32], level: int) -
 
 @kernel
 def score_positions(
-    table: Table, ids: NDArray[np.int32], searches: NDArray[np.void], scores: Scores
+    table: Table,
+    ids: NDArray[np.int32],
+    searches: NDArray[np.void],
+    rows: NDArray[np.int64],
+    p: NDArray[np.float32],
+    unigram_p: NDArray[np.float32],
 ) -> None:
-    """Fill in `scores`: from counts with probabilities, not yet logs; else with ARPA's log10s.
+    """With counts, interpolated Kneser-Ney probabilities; without, ARPA's log10s.
 
     Kneser-Ney:  p(w | h) = (count(hw) - discount) / total(h) + backoff(h) * p(w | shorter h)
     ARPA:        p(w | h) = value(hw) if it is listed, else backoff(h) + p(w | shorter h)
 
-    searches: [WINDOW] scratch.
+    searches: [WINDOW] scratch. rows: [order, position] the n-gram that ends there, or ABSENT.
+    p, unigram_p: [position] with and without context.
     """
     entries, contexts, word_count, discounts, unigram_total, floor = table
-    p, unigram_p, rows = scores
     words, none = rows[0], np.uint64(len(contexts) - 1)
     for start in range(0, len(ids), WINDOW):
         stop = np.uint64(lesser(start + WINDOW, len(ids)))

@@ -94,8 +94,8 @@ class Trie:
         """Score each position with n-grams of at most `order`, by default the model's."""
         rows = np.empty((order or self.order, len(ids)), np.int64)
         both = np.empty((2, len(ids)), np.float32)
-        scores = Scores(log10=both[0], unigram_log10=both[1], rows=rows)
-        score_positions(self.table, ids, _SEARCHES, scores)
+        scores = Scores(both[0], both[1], rows)
+        score_positions(self.table, ids, _SEARCHES, rows, scores.log10, scores.unigram_log10)
         if self.has_counts:
             np.log(both, out=both)  # vectorised on more processors than log10
             both *= _LOG10_E
