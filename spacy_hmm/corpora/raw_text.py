@@ -17,10 +17,12 @@ from spacy.vocab import Vocab
 from ..errors import SpacyHmmError
 from ..fields import EMPTY_HASH, Fields, example_of_each
 from ..kernels.hashing import KeyIndex
+from ..sentences.gaps import Text
+from ..sentences.model import default_splitter
 from ..sequences import Words
 from ..storage.strings import unpack_strings
 from ..text import Progress, StrPath, expand
-from ..words import SPACY_COLUMN, normalise, split_sentences, word_kinds
+from ..words import lay_out, normalise, word_kinds
 from .shards import SHARD_SIZE, text_shards
 
 _RARE_SPACE = re.compile(r"[^\S \n]")
@@ -103,6 +105,7 @@ class RawTextSplitter:
 
     def __init__(self, tokenizer: Callable[[str], Doc], most_chunks: int = _MOST_CHUNKS) -> None:
         self._tokenizer = tokenizer
+        self._splitter = default_splitter(tokenizer("").vocab.lang)
         self._most_chunks = most_chunks
         self._by_chunk = _tokenises_chunks_alone(tokenizer)
         self._cache: _ChunkCache | None = None
@@ -113,7 +116,9 @@ class RawTextSplitter:
         if self._cache is None or self._cache.chunks.count > self._most_chunks:
             self._cache = None  # frees the old one first
             self._cache = _ChunkCache(cast(Tokenizer, self._tokenizer))
-        return _as_words(*self._cache.tokenise(text + "\n"), self._cache.tokenizer.vocab.strings)
+        return self._as_words(
+            *self._cache.tokenise(text + "\n"), self._cache.tokenizer.vocab.strings
+        )
 
     def _split_lines(self, lines: list[str]) -> Words:
         vocab: Any = self._tokenizer("").vocab
@@ -121,21 +126,27 @@ class RawTextSplitter:
         with nullcontext() if vocab.in_memory_zone else vocab.memory_zone():
             arrays = [self._tokenizer(line).to_array([ORTH, SPACY]) for line in lines]
             orths, spaces = np.concatenate(arrays).T.copy()
-            return _as_words(orths, spaces > 0, np.cumsum([0, *map(len, arrays)]), vocab.strings)
+            return self._as_words(
+                orths, spaces > 0, np.cumsum([0, *map(len, arrays)]), vocab.strings
+            )
 
-
-def _as_words(
-    orths: NDArray[np.uint64],
-    spaces: NDArray[np.bool_],
-    line_starts: NDArray[np.int64],
-    strings: StringStore,
-) -> Words:
-    index = KeyIndex(np.zeros(1, np.uint64), len(orths) // 16)  # string 0 is empty, like BOUNDARY
-    rows = index.add(orths)
-    words = normalise(map(strings.__getitem__, index.keys[: index.count].tolist()))
-    columns = np.zeros((len(rows), SPACY_COLUMN + 1), np.uint64)
-    columns[:, SPACY_COLUMN] = spaces
-    return words, split_sentences(rows, word_kinds(words), columns, line_starts).sequence
+    def _as_words(
+        self,
+        orths: NDArray[np.uint64],
+        spaces: NDArray[np.bool_],
+        line_starts: NDArray[np.int64],
+        strings: StringStore,
+    ) -> Words:
+        # String 0 is empty, like BOUNDARY.
+        index = KeyIndex(np.zeros(1, np.uint64), len(orths) // 16)
+        rows = index.add(orths)
+        written: list[Any] = list(map(strings.__getitem__, index.keys[: index.count].tolist()))
+        starts = np.zeros(len(rows), np.int8)
+        self._splitter.split(
+            Text(self._splitter.describe(written), rows, spaces, line_starts), starts
+        )
+        words = normalise(written)
+        return words, lay_out(rows, word_kinds(words), starts, line_starts).sequence
 
 
 def read_sequences(

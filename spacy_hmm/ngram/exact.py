@@ -17,6 +17,7 @@ from ..fields import EMPTY_HASH, hash_words
 from ..kernels.compiled import kernel
 from ..kernels.hashing import mix
 from ..storage import Stored, require
+from ..words import compose
 from .vocabulary import search
 
 START = "*"
@@ -45,7 +46,7 @@ def _punctuation() -> re.Pattern[str]:
 
 
 def _fold(text: str) -> str:
-    return _punctuation().sub("", unicodedata.normalize("NFC", text).casefold())
+    return _punctuation().sub("", compose(text).casefold())
 
 
 def word_keys(words: Sequence[str]) -> NDArray[np.uint64]:

@@ -42,6 +42,18 @@ def make_discriminative(epochs: int = 0, seed: int = 0) -> Callable[..., Any]:
     return Discriminative(epochs=epochs, seed=seed)
 
 
+@Language.factory(
+    "hmm_senter",
+    assigns=["token.is_sent_start", "doc.sents"],
+    default_config={"scorer": {"@scorers": "spacy.senter_scorer.v1"}},
+    default_score_weights={"sents_f": 1.0, "sents_p": 0.0, "sents_r": 0.0},
+)
+def make_hmm_senter(nlp: Language, name: str, scorer: Scorer | None) -> Pipe:
+    from .senter import HmmSenter
+
+    return HmmSenter(nlp.vocab, name, scorer=scorer)
+
+
 @registry.scorers("spacy_hmm.tagger_scorer.v1")
 def make_tagger_scorer() -> Scorer:
     from .tagger.component import score_tags

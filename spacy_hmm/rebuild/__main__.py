@@ -13,8 +13,11 @@ def _build(part: str, inputs: Inputs) -> storage.Stored:
     from .arguments.build import build_roles
     from .checker.build import build_checker
     from .lemmatizer import build_lemmatizer
+    from .senter import build_senter
     from .tagger.build import build_tagger
 
+    if part == "senter":
+        return build_senter(inputs).stored
     if part == "lemmatizer":
         return build_lemmatizer(inputs).stored
     if part == "roles":  # They ship as a part of the checker.
@@ -28,7 +31,7 @@ def main() -> None:
         description=__doc__,
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
-    parser.add_argument("data", type=Path, help="holds treebanks/, corpus/ and plausibility/")
+    parser.add_argument("data", type=Path, help="the data folder")
     parser.add_argument("--masc", type=Path, default="masc_tagged", help="NLTK's MASC, unzipped")
     parser.add_argument("--wordnet", type=Path, default="/usr/share/wordnet", help="WordNet 3.0")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="what to build")

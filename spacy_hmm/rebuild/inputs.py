@@ -5,12 +5,20 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-PARTS = ("tagger", "lemmatizer", "roles", "checker")
+PARTS = ("senter", "tagger", "lemmatizer", "roles", "checker")
 # The spaCy pipeline that gives word vectors, and labels plain text to learn from.
 PRETRAINED = "en_core_web_lg"
 CORPUS_NAMES = (
     *("coco-captions", "commonvoice", "enwiki-01", "fiction-01", "fiction-02", "genericskb"),
     *("gsm8k-questions", "recipes", "simplewiki", "storybooks", "tatoeba", "wordnet-examples"),
+)
+DOCUMENT_NAMES = (
+    *("ami-meetings", "beige-book", "business-central-docs", "congress-press", "court-opinions"),
+    *("gsa-blogs", "kubernetes-community", "medquad", "oanc-biomed", "oanc-government"),
+    *("oanc-slate", "oanc-travel", "opensource-com", "openstax-biology", "openstax-business"),
+    *("openstax-physics", "openstax-society", "python-peps", "recipes-baking"),
+    *("selfdialogue-culture", "selfdialogue-sports", "senate-press", "sgd"),
+    *("sourcegraph-handbook", "stackexchange", "whitehouse-briefings", "wikinews"),
 )
 
 _INSTALLERS = {
@@ -21,7 +29,7 @@ _INSTALLERS = {
 
 @dataclass(frozen=True)
 class Inputs:
-    data: Path  # holds treebanks/, corpus/ and plausibility/
+    data: Path  # holds treebanks/, corpus/, documents/ and plausibility/
     masc: Path
     wordnet: Path
 
@@ -34,6 +42,9 @@ class Inputs:
     def corpus(self, name: str) -> Path:
         return self.data / "corpus" / f"{name}.txt.xz"
 
+    def documents(self, name: str) -> Path:
+        return self.data / "documents" / f"{name}.txt.xz"
+
     def masc_texts(self) -> list[Path]:
         return sorted(self.masc.glob("*/*.txt"))
 
@@ -43,6 +54,8 @@ class Inputs:
     def missing(self, parts: Collection[str]) -> Iterator[str]:
         """A remedy for each lack. A rebuild would meet some of them only after half an hour."""
         files = [self.treebank("train"), self.treebank("dev"), *map(self.corpus, CORPUS_NAMES)]
+        if "senter" in parts:
+            files += map(self.documents, DOCUMENT_NAMES)
         if "checker" in parts:
             files.append(self.comve_train())
         for path in files:

@@ -1,6 +1,7 @@
-"""The sentence splitter and the word cache, which both components read Docs through."""
+"""The word cache, which the components read Docs through."""
 
 import random
+import unicodedata
 
 import numpy as np
 import pytest
@@ -20,32 +21,16 @@ def sentences(*docs):
     return [sentence.strip() for sentence in " ".join(words).split("|")[1:-1]]
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("", []),
-        (" \n\n ", []),
-        ("It rains. we stay", ["It rains .", "we stay"]),
-        ("Really?! Yes.", ["Really ? !", "Yes ."]),
-        ("Dr. Lee paid 3.50 today", ["Dr. Lee paid 3.50 today"]),
-        ('She said "Go." He went.', ['She said " Go . "', "He went ."]),
-        ('It ended. "Go," he said.', ["It ended .", '" Go , " he said .']),
-        ('"Why?" she asked.', ['" Why ? " she asked .']),
-        ("(It is late.) Go home.", ["( It is late . )", "Go home ."]),
-        ("Well... maybe... No.", ["Well ... maybe ...", "No ."]),
-        ("A title\n\nthe text", ["A title", "the text"]),
-        ("a warm  smile and\na wave", ["a warm smile and a wave"]),
-        ("... ! Fine. :)", ["... ! Fine . :)"]),
-        ("هل أنت هنا؟ نعم", ["هل أنت هنا ؟", "نعم"]),
-    ],
-)
-def test_text_without_boundaries_is_split_at_punctuation(text, expected):
-    assert sentences(nlp(text)) == expected
+def test_whitespace_is_left_out_of_the_sentences():
+    assert sentences(nlp(" a warm  smile\n\nIt rains.\n"), nlp(""), nlp(" \n\n ")) == [
+        "a warm smile",
+        "It rains .",
+    ]
 
 
 def test_boundaries_that_are_set_overrule_punctuation():
-    doc = Doc(nlp.vocab, [*"a.bc.d"], sent_starts=[True, False, False, True, None, None])
-    assert sentences(doc) == ["a . b", "c .", "d"]
+    doc = Doc(nlp.vocab, [*"a.bc!D"], sent_starts=[True, False, False, True, None, None])
+    assert sentences(doc) == ["a . b", "c !", "D"]
 
 
 def test_a_boundary_on_whitespace_counts():
@@ -69,6 +54,23 @@ def test_quotes_are_straightened_and_accents_composed():
     assert normalise(["“", "n’t", "Cafe\u0301"]) == ['"', "n't", "Café"]
 
 
+def test_a_stack_of_accents_is_sorted_a_few_at_a_time(monkeypatch):
+    """Sorting it whole would take quadratic time."""
+    normalize, lengths = unicodedata.normalize, []
+    monkeypatch.setattr(
+        unicodedata,
+        "normalize",
+        lambda form, text: lengths.append(len(text)) or normalize(form, text),
+    )
+    (word,) = normalise(["e" + "\u0301\u0316" * 25_000])
+    assert (word[0], len(word)) == ("é", 50_000)
+    assert max(lengths) <= 31
+
+
+def test_a_long_word_is_composed_as_a_short_one_is():
+    assert normalise([unicodedata.normalize("NFD", "việt한글" * 20)]) == ["việt한글" * 20]
+
+
 def numbers(values):
     return Doc(nlp.vocab, [*map(str, values)])
 
@@ -88,7 +90,7 @@ def test_a_word_is_described_once():
     asked = []
     cache = WordCache(lambda words: asked.extend(words) or describe_numbers(words))
     assert described(cache, [1, 2, 1])[0] + described(cache, [2, 3])[0] == [1, 2, 1, 2, 3]
-    assert asked == ["", "1", "2", "3"]
+    assert [word for word in asked if word] == ["1", "2", "3"]
 
 
 def test_the_cache_stays_bounded_and_right_as_new_words_stream_by(monkeypatch):

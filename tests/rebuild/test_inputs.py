@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from spacy_hmm.rebuild.__main__ import main
-from spacy_hmm.rebuild.inputs import CORPUS_NAMES, PARTS, Inputs
+from spacy_hmm.rebuild.inputs import CORPUS_NAMES, DOCUMENT_NAMES, PARTS, Inputs
 
 
 @pytest.fixture
@@ -14,6 +14,7 @@ def inputs(tmp_path):
     for path in (
         *map(inputs.treebank, ["train", "dev"]),
         *map(inputs.corpus, CORPUS_NAMES),
+        *map(inputs.documents, DOCUMENT_NAMES),
         inputs.comve_train(),
         inputs.masc / "written" / "a.txt",
         inputs.wordnet / "data.noun",
@@ -28,6 +29,7 @@ def inputs(tmp_path):
     ("file", "needed_by", "remedy"),
     [
         ("corpus/recipes.txt.xz", PARTS, "recipes.txt.xz does not exist"),
+        ("documents/medquad.txt.xz", ["senter"], "medquad.txt.xz does not exist"),
         ("masc/written/a.txt", ["tagger"], "unzipped"),
         ("plausibility/comve.train.pairs.jsonl", ["checker"], "comve"),
         ("wordnet/index.sense", ["lemmatizer", "checker"], "wordnet-sense-index"),

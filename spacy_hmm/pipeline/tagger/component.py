@@ -163,7 +163,7 @@ class HmmTagger(Component[TagModel]):
             )
         columns, strings = columns_as_tagged(doc, self.overwrite), doc.vocab.strings
         with reading:
-            batch, kept = self._read_again(columns, strings)
+            batch, kept = self._read_again(columns, doc.vocab)
             found = best_sequences(self.tables, batch.sequence, batch.features, kept, k)
             if len(found) < k:
                 words = normalise(token.text for token in doc)
@@ -185,20 +185,21 @@ class HmmTagger(Component[TagModel]):
         """A `Counted` bigram tagger's tables, with tags as states and words as observations."""
         return to_hmm(self.tables)
 
-    def _tag_probabilities(self, columns: Values, strings: StringStore) -> list[dict[str, float]]:
+    def _tag_probabilities(self, columns: Values, vocab: Vocab) -> list[dict[str, float]]:
         with reading:
-            batch, kept = self._read_again(columns, strings)
+            batch, kept = self._read_again(columns, vocab)
             found = tag_probabilities(self.tables, batch.sequence, batch.features, kept)
         field = self.tables.fields[0]
         by_token = dict(zip(batch.tokens.tolist(), found, strict=True))
         return [
-            {strings[value]: 1.0} if value else by_token.get(i) or {_WHITESPACE[field]: 1.0}
+            {vocab.strings[value]: 1.0} if value else by_token.get(i) or {_WHITESPACE[field]: 1.0}
             for i, value in enumerate(columns[:, FIRST_EXTRA_COLUMN + field].tolist())
         ]
 
-    def _read_again(self, columns: Values, strings: StringStore) -> tuple[Batch[Any], Kept | None]:
-        batch = self.cache.read_columns(columns, [0, len(columns)], strings)
-        return batch, self._kept(batch, strings) if columns[:, FIRST_EXTRA_COLUMN:].any() else None
+    def _read_again(self, columns: Values, vocab: Vocab) -> tuple[Batch[Any], Kept | None]:
+        batch = self.cache.read_columns(columns, [0, len(columns)], vocab)
+        keeps = columns[:, FIRST_EXTRA_COLUMN:].any()
+        return batch, self._kept(batch, vocab.strings) if keeps else None
 
     def _has_tables(self) -> bool:
         bundled = self.vocab.lang == "en" and isinstance(self.estimator, Discriminative)
@@ -319,5 +320,5 @@ def _get_tag_probs(token: Token) -> dict[str, float] | None:
                 "tag_probs is computed on demand by the tagger that tagged this Doc, and no tagger "
                 "with those tables is loaded. Load that pipeline, and keep a reference to it."
             )
-        replay.probabilities = tagger._tag_probabilities(replay.columns, doc.vocab.strings)
+        replay.probabilities = tagger._tag_probabilities(replay.columns, doc.vocab)
     return dict(replay.probabilities[token.i])

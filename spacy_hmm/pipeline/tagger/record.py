@@ -1,7 +1,7 @@
 """What the tagger leaves on a Doc, so that it can later decode the Doc again as it found it.
 
 The record is the tables' fingerprint, a CRC-32 of the tokens' ORTH, a byte of SENT_START for each
-token, and the TAG, POS and MORPH that were kept, if any were.
+token, as it was given or found, and the TAG, POS and MORPH that were kept, if any were.
 """
 
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ records = Records("hmm_tagger", _unpack)
 
 def write_records(docs: Sequence[Doc], batch: Batch[Any], fingerprint: str, *, keeps: bool) -> None:
     columns, key, start = batch.columns, records.key, 0
-    words, given = columns[:, 0].tobytes(), columns[:, SENT_START_COLUMN].astype(np.int8).tobytes()
+    words, given = columns[:, 0].tobytes(), batch.starts.tobytes()
     for doc, end in zip(docs, batch.doc_starts[1:], strict=True):
         fixed = columns[start:end, FIRST_EXTRA_COLUMN:].tobytes() if keeps else b""
         doc.user_data[key] = fingerprint, crc32(words[8 * start : 8 * end]), given[start:end], fixed

@@ -1,0 +1,1 @@
+"""The sentence splitter: punctuation rules, and learned weights that correct them."""
