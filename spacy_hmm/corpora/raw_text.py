@@ -22,6 +22,7 @@ from ..sentences.model import default_splitter
 from ..sequences import Words
 from ..storage.strings import unpack_strings
 from ..text import Progress, StrPath, expand
+from ..tokenizer.quick import LONGEST_CHUNK, QuickTokenizer, is_rule_based
 from ..words import lay_out, normalise, word_kinds
 from .shards import SHARD_SIZE, text_shards
 
@@ -42,26 +43,21 @@ def load_tokenizer(lang: str) -> Callable[[str], Doc]:
 
 def _tokenises_chunks_alone(tokenizer: Any) -> bool:
     """Whether the text between two spaces always gives the same tokens."""
-    return type(tokenizer) is Tokenizer and not any(
+    return is_rule_based(tokenizer) and not any(
         len(rule.split()) > 1 for rule in tokenizer.rules or ()
     )
+
+
+def _quick_copy(model: Tokenizer) -> QuickTokenizer:
+    """Its bare Vocab spares working out each word's attributes. No use here would hit its cache."""
+    return QuickTokenizer.like(model, Vocab(), max_cache_size=0, longest_chunk=LONGEST_CHUNK)
 
 
 class _ChunkCache:
     """The tokens of each chunk of text between spaces, so that each is tokenised only once."""
 
     def __init__(self, model: Tokenizer) -> None:
-        # A bare Vocab spares working out every new word's attributes, and goes with this cache.
-        self.tokenizer = Tokenizer(
-            Vocab(),
-            model.rules,
-            model.prefix_search,
-            model.suffix_search,
-            model.infix_finditer,
-            model.token_match,
-            model.url_match,
-            model.faster_heuristics,
-        )
+        self.tokenizer = _quick_copy(model)  # its words go with this cache
         self.chunks = KeyIndex(np.array([EMPTY_HASH]))
         self._orths = np.empty(0, np.uint64)
         self._offsets = np.zeros(2, np.int64)  # [chunk + 1] its first token; a line end has none
@@ -108,6 +104,8 @@ class RawTextSplitter:
         self._splitter = default_splitter(tokenizer("").vocab.lang)
         self._most_chunks = most_chunks
         self._by_chunk = _tokenises_chunks_alone(tokenizer)
+        if is_rule_based(tokenizer) and not self._by_chunk:
+            self._tokenizer = _quick_copy(tokenizer)
         self._cache: _ChunkCache | None = None
 
     def __call__(self, text: str) -> Words:

@@ -30,6 +30,12 @@ def test_tokens_and_sentences_are_those_of_a_pipeline(lang, most_chunks):
 
 
 @pytest.mark.parametrize("lang", ["en", "es"])
+def test_a_chunk_past_the_longest_is_cut_so_that_time_stays_linear(lang):
+    words, sequence = RawTextSplitter(spacy.blank(lang).tokenizer)(f"see {'z' * 2500} now")
+    assert [len(word) for word in as_text(words, sequence) if word] == [3, 1000, 1000, 500, 3]
+
+
+@pytest.mark.parametrize("lang", ["en", "es"])
 def test_the_pipeline_keeps_none_of_the_words(lang):
     nlp = spacy.blank(lang)
     RawTextSplitter(nlp.tokenizer)("quokkas grin")
