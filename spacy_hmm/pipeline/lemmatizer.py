@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from ..lemmas.model import KIND, LemmaModel
 from ..lemmas.training import Entry, train_lemmas
 from ..storage import Stored
 from ..words import normalise
+from .batch import read_arrays
 from .component import Component
 from .training import refuse_streamed_sample, training_examples
 
@@ -49,11 +50,11 @@ def count_entries(docs: Iterable[Doc]) -> Counter[Entry]:
 
 
 class _LemmaCache:
-    """The lemma of each word and label met, for one Vocab, within a bound."""
+    """The lemma of each word and label met, within a bound."""
 
-    def __init__(self, tables: LemmaModel, vocab: Vocab) -> None:
-        self.tables = tables
-        self.vocab: Any = vocab  # spaCy's stubs for Vocab lack memory zones.
+    def __init__(self, tables: LemmaModel) -> None:
+        self._tables = tables
+        self._vocab: Any = None  # spaCy's stubs for Vocab lack memory zones.
         self._clear()
 
     def _clear(self) -> None:
@@ -63,10 +64,12 @@ class _LemmaCache:
         self._ids = np.zeros(0, np.uint64)
         self._labels: dict[tuple[int, ...], Label] = {}
 
-    def lemma_ids(self, columns: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    def lemma_ids(self, columns: NDArray[np.uint64], vocab: Any) -> NDArray[np.uint64]:
         """columns: [token, attribute] of _ATTRIBUTES."""
         if len(self._lemmas) > _MOST_CACHED:
             self._clear()
+        if vocab is not self._vocab:
+            self._vocab, self._ids[:] = vocab, 0
         rows = self._index.add(columns @ _KEY_WEIGHTS)
         if self._index.count > len(self._ids):
             self._ids = np.pad(self._ids, (0, len(self._index.keys) - len(self._ids)))
@@ -81,20 +84,20 @@ class _LemmaCache:
             self._clear()
             raise
         ids = self._ids.take(rows)
-        if self.vocab.in_memory_zone:
+        if self._vocab.in_memory_zone:
             # The zone takes its strings with it, so they are added again when next they are due.
             self._ids[rows[lacking]] = 0
         return ids
 
     def _add_strings(self, rows: list[int], attributes: list[list[int]]) -> None:
-        strings, lemmas, labels = self.vocab.strings, self._lemmas, self._labels
+        strings, lemmas, labels = self._vocab.strings, self._lemmas, self._labels
         # Rows are numbered as they are first met, so the new ones are in order here.
         new = [token for row, token in zip(rows, attributes, strict=True) if row >= len(lemmas)]
         keys = [tuple(token[1:-1]) for token in new]
         for key in set(keys).difference(labels):
             labels[key] = Label(*map(strings.__getitem__, key))
         words = normalise([strings[token[0]] for token in new])
-        lemmas += map(self.tables.lemma, words, map(labels.__getitem__, keys))
+        lemmas += map(self._tables.lemma, words, map(labels.__getitem__, keys))
         self._ids[rows] = [strings.add(lemmas[row]) for row in rows]
 
 
@@ -114,11 +117,6 @@ class HmmLemmatizer(Component[LemmaModel]):
         super().__init__(vocab, name)
         self.overwrite = overwrite
         self.scorer = scorer
-        self._lemmas: _LemmaCache | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        *made, state = super().__reduce__()
-        return *made, state | {"_lemmas": None}
 
     def initialize(
         self,
@@ -149,14 +147,14 @@ class HmmLemmatizer(Component[LemmaModel]):
                 f"{self.vocab.lang or 'xx'}`."
             )
 
+    def _make_cache(self, tables: LemmaModel) -> Any:
+        return _LemmaCache(tables)
+
     def _annotate(self, docs: Sequence[Doc]) -> None:
-        cache, vocab = self._lemmas, docs[0].vocab
-        if cache is None or cache.tables is not self._tables or cache.vocab is not vocab:
-            cache = self._lemmas = _LemmaCache(self.tables, vocab)
-        arrays: list[NDArray[Any]] = [doc.to_array(_ATTRIBUTES) for doc in docs]
-        columns = arrays[0] if len(docs) == 1 else np.concatenate(arrays)
-        ids: Any = cache.lemma_ids(columns)
+        cache: Any = self.cache
+        columns, doc_starts = read_arrays(docs, _ATTRIBUTES)
+        ids = cache.lemma_ids(columns, docs[0].vocab)
         if not self.overwrite:
             np.copyto(ids, columns[:, -1], where=columns[:, -1] != 0)
-        for doc, (start, end) in zip(docs, pairwise([0, *accumulate(map(len, docs))]), strict=True):
+        for doc, (start, end) in zip(docs, pairwise(doc_starts), strict=True):
             doc.from_array([LEMMA], ids[start:end])

@@ -82,7 +82,7 @@ def test_the_cache_is_bounded(nlp, monkeypatch):
         stems = [f"x{number}top" for number in range(start, start + 10)]
         doc = tagged(nlp, " ".join(f"{stem}s/NNS" for stem in stems))
         assert lemmas(nlp(doc)) == " ".join(stems)
-        assert len(nlp.get_pipe("hmm_lemmatizer")._lemmas._lemmas) <= 26
+        assert len(nlp.get_pipe("hmm_lemmatizer").cache._lemmas) <= 26
 
 
 def test_docs_of_another_vocab_get_their_strings(nlp):
