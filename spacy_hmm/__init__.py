@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .hmm.general.model import HiddenMarkovModel
     from .hmm.general.names import MISSING
     from .ngram.model import NgramModel
+    from .pipeline.bundled import load
     from .pipeline.explanation import explain
     from .tokenizer.quick import use_quick_tokenizer
 
@@ -20,6 +21,7 @@ __all__ = [
     "SpacyHmmError",
     "TablesError",
     "explain",
+    "load",
     "use_quick_tokenizer",
 ]
 
@@ -29,6 +31,7 @@ _LAZY_MODULES = {
     "HiddenMarkovModel": ".hmm.general.model",
     "NgramModel": ".ngram.model",
     "explain": ".pipeline.explanation",
+    "load": ".pipeline.bundled",
     "use_quick_tokenizer": ".tokenizer.quick",
 }
 
