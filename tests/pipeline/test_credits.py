@@ -5,6 +5,8 @@ from importlib.metadata import entry_points
 import pytest
 import spacy
 from spacy.cli.package import package
+from spacy.tokens import Doc
+from spacy.training import Example
 
 from spacy_hmm import SpacyHmmError
 from spacy_hmm.storage.credits import CREDITS_FILE, bundled_credits
@@ -37,6 +39,19 @@ def test_a_fine_tuned_tagger_is_credited_and_so_is_the_next(train_tagger, farm, 
     train_tagger(farm, lang="en", base="bundled").to_disk(tmp_path / "first")
     train_tagger(farm, lang="en", base=tmp_path / "first").to_disk(tmp_path / "second")
     assert credited(tmp_path / "first") == credited(tmp_path / "second") == {"hmm_tagger"}
+
+
+@pytest.mark.parametrize(
+    ("lang", "base", "expected"),
+    [("en", "bundled", True), ("en", None, False), ("xx", "bundled", False)],
+)
+def test_a_senter_is_credited_if_it_started_from_the_bundled(lang, base, expected, tmp_path):
+    nlp, words = spacy.blank(lang), ["Owls", "hunt", ".", "Mice", "hide", "."]
+    gold = Doc(nlp.vocab, words, sent_starts=[True, False, False] * 2)
+    examples = [Example(Doc(nlp.vocab, words), gold)]
+    nlp.add_pipe("hmm_senter").initialize(lambda: examples, nlp=nlp, base=base)
+    nlp.to_disk(tmp_path)
+    assert bool(credited(tmp_path)) == expected
 
 
 def test_a_tagger_trained_from_scratch_is_not_credited(tagged_examples, farm, tmp_path):
