@@ -110,8 +110,8 @@ def make_checker_scorer() -> Scorer:
         "token._.surprisal",
     ],
     default_config={
-        "method": "full",
-        "threshold": 0.5,
+        "method": None,  # as saved, or else "full"
+        "threshold": None,  # as saved, or else 0.5
         "scorer": {"@scorers": "spacy_hmm.checker_scorer.v1"},
     },
     # Most dev sets have no plausibility labels, so these take no part in choosing the best model.
@@ -127,7 +127,7 @@ def make_checker_scorer() -> Scorer:
     },
 )
 def make_semantic_checker(
-    nlp: Language, name: str, method: str, threshold: float, scorer: Scorer | None
+    nlp: Language, name: str, method: str | None, threshold: float | None, scorer: Scorer | None
 ) -> Pipe:
     from .checker.component import SemanticChecker
 

@@ -95,7 +95,7 @@ def default_scorer(order: int, tags: int = 1) -> SentenceScorer:
     of_ratios = np.tile(np.append(0, -12 * ratios.clip(-1.2, 1.5)), (tags, 1)).astype(np.float32)
     of_tags, of_words = (np.zeros(shape, np.int8) for shape in order_shapes(tags)[1:])
     spelling = np.array([0, 0, 12, 0, 15, 9], np.float32)
-    parameters = Parameters(neutral_order=-3, order_bias=0.2, spelling_bias=-8, slope=1.5)
-    if order == 1:  # knows nothing of context
-        parameters = parameters._replace(neutral_order=0, order_bias=-3)
+    parameters = Parameters(neutral_order=-3, spelling_bias=-8, slope=1.5, fragment_power=2.5)
+    # Unigrams know nothing of context, so they never object to an order.
+    parameters = parameters._replace(order_bias=0.2 if order > 1 else -30)
     return SentenceScorer(of_ratios, of_tags, of_words, spelling, parameters)

@@ -16,6 +16,7 @@ from spacy_hmm.plausibility.preferences.counts import PairCounter
 from spacy_hmm.plausibility.preferences.features import ADMITTED, PMI
 from spacy_hmm.plausibility.preferences.lexicon import CLASSES, EMBEDDING, EMBEDDING_UNIT, UNIT
 from spacy_hmm.plausibility.preferences.model import CONTEXT_COUNT
+from spacy_hmm.plausibility.sampling import sample_sentences
 from spacy_hmm.plausibility.scorer import TAG_STEP
 from spacy_hmm.plausibility.training import learn_preferences
 from spacy_hmm.sequences import as_sequences
@@ -117,14 +118,21 @@ def test_training_afresh_forgets_the_bundled_counts_and_still_knows_the_classes(
     assert (scores(learned, tagged(JARGON, SENSE, NONSENSE)) > 0.5).tolist() == [True, True, False]
 
 
-@pytest.mark.parametrize("length", [8, 200])
-def test_word_order_is_judged_in_any_language_at_any_length(length):
-    corpus = untagged(invented_sentences(1000, seed=0))
-    learned = calibration.calibrate_ngrams(NgramModel.from_sequences([corpus[:2]]), corpus)
-    text = untagged(invented_sentences(50, seed=1, length=length))
-    salad = text._replace(sequence=calibration.shuffled(text.sequence, np.random.default_rng(0)))
-    assert scores(learned, text).min() > 0.5
-    assert (scores(learned, salad) < 0.5).mean() > 0.7
+def test_sampled_sentences_follow_the_model():
+    sentences = [["a", "b"]] * 300 + [["a", "c", "d"]] * 100 + [["c", "b"], ["d"], ["d", "a"]]
+    ngrams = NgramModel.from_sentences(sentences)
+    sequence = sample_sentences(ngrams.trie, np.random.default_rng(0))
+    words = ["|", *ngrams.vocabulary.words()[1:]]
+    drawn = "".join(words[word] for word in sequence).strip("|").split("|")
+    for sentence in "ab", "acd":
+        share = drawn.count(sentence) / len(drawn)
+        assert share == pytest.approx(10 ** ngrams.score(list(sentence)), abs=0.04)
+
+
+def test_the_lexicon_folds_a_dotted_capital_as_the_ngrams_do(model):
+    dotted, plain = (model.featurize([word]) for word in ("İT", "it"))
+    assert [array.tolist() for array in dotted] == [array.tolist() for array in plain]
+    assert model.featurize(["PİANO"]).entries["noun"] > 0
 
 
 def test_a_unigram_model_objects_to_no_order():

@@ -14,6 +14,7 @@ from spacy.tokens import Doc, Span, Token
 from ...plausibility.faults import LABELS, fault_message
 from ..records import Records, add_extension
 from .record import Record, unpack
+from .spans import SPANS_KEY, realign
 
 
 def _offsets(extents: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -111,7 +112,12 @@ def _read(doc: Doc, packed: object) -> Results | None:
         extents[:-1], record.tokens["extent"][:-1]
     )
     results = Results(record, same_tokens=same_tokens)
-    return results if same_tokens or results.fits_retokenised(doc, extents) else None
+    if not same_tokens:
+        if not results.fits_retokenised(doc, extents):
+            return None
+        if SPANS_KEY in doc.spans:
+            realign(doc.spans[SPANS_KEY])  # A Doc that was loaded has a plain SpanGroup.
+    return results
 
 
 records = Records("semantic_checker", _read)

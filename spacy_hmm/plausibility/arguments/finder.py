@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ...kernels.compiled import kernel
 from ...storage import Stored, require
+from ...words import lower_case
 from . import chunks as chunk
 from . import relations as relation
 from .tags import ADJECTIVES, restore_verbs
@@ -162,7 +163,7 @@ class RoleFinder:
 
     def featurize(self, words: Sequence[str]) -> NDArray[np.uint8]:
         """The class of each word type."""
-        classes = map(self._classes.get, map(str.lower, words), repeat(0))
+        classes = map(self._classes.get, map(lower_case, words), repeat(0))
         return np.fromiter(classes, np.uint8, len(words))
 
     def pairs(

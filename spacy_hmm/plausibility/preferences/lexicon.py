@@ -17,6 +17,7 @@ from ...kernels.compiled import kernel
 from ...kernels.hashing import KeyIndex
 from ...kernels.instructions import lesser, prefetch
 from ...storage import Stored, pack_strings, require
+from ...words import lower_case
 from ..arguments.finder import PENN_TAGS, Records, Role
 
 KIND = "lexicon"
@@ -124,7 +125,7 @@ class Lexicon:
 
         A person's name is listed with its capital.
         """
-        forms = pack_strings([*words, *map(str.lower, words)])
+        forms = pack_strings([*words, *map(lower_case, words)])
         as_written, lowered = self._forms.rows(hash_packed(forms)).reshape(2, -1)
         rows = np.where(as_written < 0, lowered, as_written)
         # Clipping gives a word that is missing row 0.

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...plausibility.calibration import FALSE_ALARMS, fit_to_negatives, log_odds
+from ...plausibility.calibration import FALSE_ALARMS, Floats, fit_to_labels, log_odds
 from ...plausibility.model import PennText, PlausibilityModel
+from ...plausibility.scorer import SentenceScorer
 from .negatives import clashes, salad
 from .text import join, lengths, tag
 
@@ -13,12 +14,22 @@ _LONG = 8
 # The share of long shuffled sentences that must be flagged.
 _SALAD_CAUGHT = 0.915
 # Context raises words' probabilities far more in so large a model than the defaults suppose.
-_UNTAGGED_PARAMETERS = {"order_bias": 1.7, "fragment_power": 2.5}
+_UNTAGGED_ORDER_BIAS = 1.7
 
 
-def _strictest(evidence: NDArray[np.float64], is_long: NDArray[np.bool_]) -> float:
+def _strictest(evidence: Floats, is_long: NDArray[np.bool_]) -> float:
     """The lowest threshold that flags few enough real sentences, and few enough long ones."""
     return max(float(np.quantile(each, 1 - FALSE_ALARMS)) for each in (evidence, evidence[is_long]))
+
+
+def _fit(
+    scorer: SentenceScorer, real: Floats, negatives: Floats, strictest: float
+) -> SentenceScorer:
+    """Fit the log-odds of real sentences and negative samples, but flag none below `strictest`."""
+    evidence = np.concatenate([real, negatives])
+    scorer = fit_to_labels(scorer, evidence, np.arange(len(evidence)) < len(real))
+    slope, offset = scorer.parameters.slope, scorer.parameters.offset
+    return scorer.with_parameters(offset=min(offset, -slope * strictest))
 
 
 def calibrate(model: PlausibilityModel, text: PennText) -> PlausibilityModel:
@@ -43,14 +54,14 @@ def calibrate(model: PlausibilityModel, text: PennText) -> PlausibilityModel:
     is_absurd = negatives.absurdity > 0.5
     absurd = log_odds(model, tag(text.words, negatives.sequence))[is_absurd]
     originals = real[negatives.originals[is_absurd]]
-    return model.with_scorer(fit_to_negatives(scorer, originals, absurd, strictest))
+    return model.with_scorer(_fit(scorer, originals, absurd, strictest))
 
 
 def calibrate_untagged(model: PlausibilityModel, text: PennText) -> PlausibilityModel:
     """Set the probability of the "ngram" method, on real text against shuffled copies."""
-    scorer = model.untagged_scorer.with_parameters(**_UNTAGGED_PARAMETERS)
+    scorer = model.untagged_scorer.with_parameters(order_bias=_UNTAGGED_ORDER_BIAS)
     model, is_long = model.with_scorer(scorer), lengths(text.sequence) > _LONG
     sequences = text.sequence, salad(text, is_long, np.random.default_rng(0))
     real, shuffled = (log_odds(model, PennText(text.words, each, None)) for each in sequences)
     strictest = _strictest(real, is_long)
-    return model.with_scorer(fit_to_negatives(scorer, real[is_long], shuffled, strictest))
+    return model.with_scorer(_fit(scorer, real[is_long], shuffled, strictest))

@@ -9,6 +9,8 @@ from spacy.training import Example
 
 from spacy_hmm import InputError, NgramModel, SpacyHmmError
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*too little new text")
+
 SUNDAY = "Dog eats stone every Sunday"
 DOMAIN = "The kettle interviewed the candidate."
 
@@ -217,6 +219,8 @@ def test_labels_of_one_kind_are_refused(tmp_path):
         ({"corpus": [["a", "list"]]}, SpacyHmmError, "holds a list"),
         ({"corpus": 3}, SpacyHmmError, "is a int"),
         ({"corpus": ["Cats nap"], "order": 9}, SpacyHmmError, "order"),
+        ({"corpus": ["Cats nap"], "false_alarm_rate": 5}, SpacyHmmError, "between 0 and 1"),
+        ({"false_alarm_rate": 0.01}, SpacyHmmError, "needs a `corpus`"),
         ({"corpus": ["Cats nap"], "base": "no/such/folder"}, SpacyHmmError, "no tables"),
         ({"corpus": ["Cats nap"], "labelled": []}, SpacyHmmError, "no sentences"),
         ({"corpus": ["Cats nap"], "labelled": ["Cats nap"]}, SpacyHmmError, "Example"),
