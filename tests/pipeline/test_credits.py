@@ -8,12 +8,14 @@ from spacy.cli.package import package
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_hmm import SpacyHmmError
+from spacy_hmm import NgramModel, SpacyHmmError
 from spacy_hmm.storage.credits import CREDITS_FILE, bundled_credits
 
 FACTORIES = [
     entry.name for entry in entry_points(group="spacy_factories") if "spacy_hmm" in entry.module
 ]
+pytestmark = pytest.mark.filterwarnings("ignore:.*too little new text")
+
 TEXT = ["Owls hunt mice at night.", "Mice fear owls."] * 3
 
 
@@ -72,3 +74,11 @@ def test_a_checker_is_credited_if_its_text_was_added_to_the_bundled(base, expect
     checker.initialize(nlp=nlp, corpus=TEXT, base=base)
     nlp.to_disk(tmp_path)
     assert bool(credited(tmp_path)) == bool(checker.tables.ngrams.stored.credits) == expected
+
+
+def test_a_checker_of_a_users_own_ngrams_is_not_credited(tmp_path):
+    nlp = spacy.blank("en")
+    checker = nlp.add_pipe("semantic_checker", config={"method": "ngram"})
+    checker.initialize(nlp=nlp, ngrams=NgramModel.from_sentences(map(str.split, TEXT)))
+    nlp.to_disk(tmp_path)
+    assert not [*tmp_path.rglob(CREDITS_FILE)]

@@ -87,6 +87,7 @@ def test_dask_gives_the_same_tables_after_losing_a_worker(
     assert built.stored.fingerprint == model.stored.fingerprint
 
 
+@pytest.mark.filterwarnings("ignore:.*too little new text")
 @pytest.mark.parametrize("page", ["ngrams.md", "scaling.md"])
 def test_the_examples_in_the_docs_run(page, cluster, build, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
