@@ -1,7 +1,7 @@
-title: "Train a hidden Markov tagger and a plausibility checker"
+title: "Train a sentence splitter, a tagger, a lemmatizer and a plausibility checker"
 description: >-
-  Trains `hmm_tagger` and `semantic_checker` on a treebank, evaluates them and packages the
-  pipeline. Fetch the English treebank with `python -m spacy project assets`, or name your own:
+  Trains spacy-hmm's components on a treebank, evaluates them and packages the pipeline.
+  Fetch the English treebank with `python -m spacy project assets`, or name your own:
   `python -m spacy project run all . --vars.treebank DIR --vars.lang pt`.
 
 vars:
@@ -54,7 +54,7 @@ commands:
     no_skip: true
 
   - name: "train"
-    help: "Train both components into training/model-best"
+    help: "Train the components into training/model-best"
     script:
       - "python -m spacy train corpus/config.cfg --output training"
     deps: ["corpus/config.cfg", "corpus/train.spacy", "corpus/dev.spacy"]

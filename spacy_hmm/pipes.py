@@ -7,8 +7,10 @@ from spacy.language import Language
 
 from .errors import SpacyHmmError
 from .text import MAX_LINE_LENGTH
+from .tokenizer.quick import LONGEST_CHUNK, use_quick_tokenizer
 
-TAGGER, CHECKER = "hmm_tagger", "semantic_checker"
+SENTER, TAGGER = "hmm_senter", "hmm_tagger"
+LEMMATIZER, CHECKER = "hmm_lemmatizer", "semantic_checker"
 
 
 def component_names(nlp: Language, *factories: str) -> list[str]:
@@ -23,16 +25,19 @@ def last_component(nlp: Language, factory: str) -> Any:
 
 
 def load_pipeline(
-    model: str | None, *factories: str, method: str | None = None, threshold: float | None = None
+    model: str | None,
+    *factories: str,
+    lemmas: bool = False,
+    method: str | None = None,
+    threshold: float | None = None,
 ) -> Language:
     """A saved or installed pipeline that has one of `factories`, or else the bundled one.
 
-    Its checker runs only if it is among them, and takes `method` and `threshold` if given.
+    It gets the quick tokenizer, and its checker takes `method` and `threshold` if given. Of our
+    components, only those run that `factories` and `lemmas` need.
     """
     if model is None:
-        nlp = spacy.blank("en")
-        nlp.add_pipe(TAGGER)
-        nlp.add_pipe(CHECKER)
+        nlp = spacy.load("spacy_hmm", exclude=[] if CHECKER in factories else [CHECKER])
     else:
         nlp = _load(model)
     if not component_names(nlp, *factories):
@@ -41,17 +46,23 @@ def load_pipeline(
             f"{', '.join(nlp.pipe_names) or 'none'}. Add one with nlp.add_pipe and save the "
             "pipeline, or leave --model out to use the bundled English tables."
         )
-    for name in component_names(nlp, CHECKER):
-        checker: Any = nlp.get_pipe(name)
-        if CHECKER not in factories:
-            nlp.disable_pipe(name)
+    use_quick_tokenizer(nlp, longest_chunk=LONGEST_CHUNK)
+    checkers: list[Any] = list(map(nlp.get_pipe, component_names(nlp, CHECKER)))
+    for checker in checkers:
         if method is not None:
             checker.method = method
         if threshold is not None:
             checker.threshold = threshold
-    # spaCy's own limit guards the memory of its neural components.
-    if nlp.pipe_names == component_names(nlp, TAGGER, CHECKER):
+    idle = [] if CHECKER in factories else [CHECKER]
+    # Other people's components may read any annotation, and need spaCy's limit on length.
+    if nlp.pipe_names == component_names(nlp, SENTER, TAGGER, LEMMATIZER, CHECKER):
         nlp.max_length = MAX_LINE_LENGTH
+        if not lemmas:
+            idle.append(LEMMATIZER)
+        if TAGGER not in factories and all(checker.method != "full" for checker in checkers):
+            idle.append(TAGGER)
+    for name in component_names(nlp, *idle):
+        nlp.disable_pipe(name)
     return nlp
 
 

@@ -19,13 +19,16 @@ from .corpora.passages import read_texts
 from .corpora.splits import find_splits
 from .corpora.treebanks import read_treebank, write_docs
 from .errors import InputError, SpacyHmmError
+from .pipeline.configs import untrainable
+from .pipes import CHECKER, LEMMATIZER, SENTER
 from .plausibility.arguments.tags import PENN_TAGS
 from .text import StrPath, expand, expand_inputs
+from .tokenizer import REGISTERED_NAME
 
 _HELD_OUT_EVERY = 10
 # Their default tokenizers need other packages, but they are written with spaces.
 _SPACED_LANGUAGES = ("ko", "vi")
-_RULE_TOKENIZER = {"@tokenizers": "spacy.Tokenizer.v1"}
+_RULE_TOKENIZER = {"@tokenizers": REGISTERED_NAME}
 
 
 Note = Callable[[str], object]
@@ -71,7 +74,7 @@ def prepare_training(
 
     The settings are those of project.yml. `note` is told of each choice that has to be made.
     """
-    files = find_splits(treebank)
+    files = find_splits(treebank, note)
     written = [output / name for name in ("train.spacy", "dev.spacy", "test.spacy", "config.cfg")]
     inputs = [*chain(*files.values()), *filter(None, [corpus, labelled])]
     expand_inputs(inputs, *written, *([] if corpus else [output / "text.txt"]))
@@ -86,19 +89,17 @@ def prepare_training(
     config = spacy.util.load_config(template)
     nlp = _blank_pipeline(lang, config["nlp"], note)
     splits = _read_splits(files, nlp, encoding, note)
-    checker = config["components"]["semantic_checker"]
-    if checker["method"] == "full":
-        checker["method"] = _method(nlp, splits["train"], note)
+    _fit_components(config, nlp, splits["train"], base, note)
     for name, docs in splits.items():
         note(f"Wrote {write_docs(docs, output / f'{name}.spacy'):,} words to {output / name}.spacy")
     if not corpus:
         _write_sentences(splits["train"], output / "text.txt")
-    # Otherwise the log's total score would count an attribute that the data lacks as all wrong.
+    # Otherwise the log would show an attribute that the data lacks as all wrong.
     config["training"]["score_weights"] = {
         f"{name.lower()}_acc": 1.0
-        if any(doc.has_annotation(name) for doc in splits["dev"])
+        if all(any(doc.has_annotation(name) for doc in docs) for docs in splits.values())
         else None
-        for name in ("TAG", "POS", "MORPH")
+        for name in ("TAG", "POS", "MORPH", "LEMMA")
     }
     config["paths"].update(
         train=str(output / "train.spacy"),
@@ -117,6 +118,27 @@ def build_package(pipeline: Path, output: Path, name: str, version: str) -> None
     (output / f"{prefix}{name.removeprefix(prefix)}-{version}/README.md").unlink(missing_ok=True)
     output.mkdir(parents=True, exist_ok=True)
     package(pipeline, output, name=name, version=version, force=True, silent=False)
+
+
+def _fit_components(
+    config: dict[str, Any], nlp: Language, train: list[Doc], base: StrPath | None, note: Note
+) -> None:
+    """Settle what depends on the data. The template may lack any component, or rename it."""
+    lacking, tokenised = untrainable(train), nlp.make_doc(train[0].text)
+    for name in list(config["nlp"]["pipeline"]):
+        settings = config["components"][name]
+        factory, start = settings.get("factory"), config["initialize"]["components"].get(name, {})
+        if factory in lacking:
+            note(f"The training data has no {lacking[factory]}, so {name} is left out.")
+            config["nlp"]["pipeline"].remove(name)
+            del config["components"][name]
+            config["initialize"]["components"].pop(name, None)
+        elif factory == CHECKER and settings["method"] == "full":
+            settings["method"] = _method(nlp, train, note)
+        elif factory == LEMMATIZER and tokenised.has_annotation("LEMMA"):
+            settings["overwrite"] = True  # as in Japanese, where it would otherwise never write
+        elif factory == SENTER and base and Path(base, name).is_dir():
+            start["base"] = str(base)
 
 
 def _write_sentences(docs: list[Doc], path: Path) -> None:
@@ -148,7 +170,11 @@ def _read_splits(
     splits: dict[str, list[Path]], nlp: Language, encoding: str | None, note: Note
 ) -> dict[str, list[Doc]]:
     train, dev, test = (
-        list(read_treebank(files, nlp.vocab, sentences_per_doc=10, encoding=encoding))
+        list(
+            read_treebank(
+                files, nlp.vocab, sentences_per_doc=10, paragraphs=True, encoding=encoding
+            )
+        )
         for files in splits.values()
     )
     # Training is not steered by the dev set, so either held-out set can stand in for the other.

@@ -11,9 +11,6 @@ import pytest
 
 import spacy_hmm
 
-# The one circle that is left: `main` imports the commands, which print through its file.
-KNOWN = {(("spacy_hmm", "cli", "__init__"), ("spacy_hmm", "cli", "app"))}
-
 
 def imports(package):
     """Pairs of a file and one that it imports, each as the parts of its path."""
@@ -36,7 +33,7 @@ def imports(package):
 def circle(package):
     """A circle of files, of the package's areas, or of the folders in any one folder."""
     graph = defaultdict(set)
-    for importer, imported in set(imports(package)) - KNOWN:
+    for importer, imported in set(imports(package)):
         if importer == imported:
             continue
         graph["/".join(importer)].add("/".join(imported))

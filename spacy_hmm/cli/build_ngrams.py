@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, BadParameter, Option
 
-from . import note
+from .console import note
 from .options import Encoding, one_of
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from . import Implausible, note, options, wants_colour
+from . import options
+from .console import Implausible, note, wants_colour
 from .inputs import Inputs
 
 

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from ..errors import SpacyHmmError
 from ..text import expand_inputs
-from . import note, options
+from . import options
+from .console import note
 
 
 def convert(

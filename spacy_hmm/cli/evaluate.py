@@ -9,7 +9,10 @@ from typer import Argument, Option
 from ..corpora.judgements import holds_judgements, read_judgements
 from ..errors import SpacyHmmError
 from ..text import STDIN, STDOUT, StrPath, expand_inputs
-from . import options, write
+from . import options
+from .console import write
+
+_MOST_SENTENCES = 100  # in a Doc, where the file marks no paragraphs
 
 
 def evaluate(
@@ -39,7 +42,7 @@ def evaluate(
     encoding: options.Encoding = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
-    """Measure the tagger or the checker against annotated files."""
+    """Measure tags, lemmas and sentences, or the checker, against annotated files."""
     files = expand_inputs(paths, STDOUT)
     suited = {component} if component else {_component_for(file, encoding) for file in files}
     if len(suited) > 1:
@@ -50,21 +53,25 @@ def evaluate(
 
     from ..corpora.treebanks import read_treebank
     from ..evaluation.checker import evaluate_checker
+    from ..evaluation.sentences import evaluate_sentences
     from ..evaluation.tagger import evaluate_tagger
     from ..pipes import CHECKER, TAGGER, load_pipeline
     from .figures import describe_checker, describe_tagger
 
     if suited == {"tagger"}:
-        nlp = load_pipeline(model, TAGGER)
-        golds = read_treebank(
+        nlp = load_pipeline(model, TAGGER, lemmas=True)
+        docs = read_treebank(
             files,
             nlp.vocab,
-            sentences_per_doc=10,
+            sentences_per_doc=_MOST_SENTENCES,
+            paragraphs=True,
             syntactic_words=syntactic_words,
             encoding=encoding,
         )
-        scores = evaluate_tagger(nlp, golds)
-        write(_json(scores) if as_json else describe_tagger(scores))
+        golds = list(docs)
+        scores, boundaries = evaluate_tagger(nlp, golds), evaluate_sentences(nlp, golds)
+        both = {**scores, "SENTS": boundaries} if boundaries else scores
+        write(_json(both) if as_json else describe_tagger(scores, boundaries))
     else:
         nlp = load_pipeline(model, CHECKER, method=method, threshold=threshold)
         judgements = (each for file in files for each in read_judgements(file, encoding=encoding))

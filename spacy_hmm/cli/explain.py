@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from ..errors import SpacyHmmError
-from . import note, options, wants_colour, write
+from . import options
+from .console import note, wants_colour, write
 from .inputs import Inputs
 
 MAX_CHARACTERS = 50_000

@@ -1,15 +1,22 @@
 """The figures of `evaluate` as text."""
 
 from ..evaluation.checker import CheckerFigures, Suggestion
+from ..evaluation.sentences import BoundaryFigures
 from ..evaluation.tagger import Accuracy, AttributeFigures
 from .printing import columns
 
 _ENOUGH_SENTENCES = 200
 
 
-def describe_tagger(figures: dict[str, AttributeFigures]) -> str:
+def describe_tagger(
+    figures: dict[str, AttributeFigures], boundaries: BoundaryFigures | None
+) -> str:
     rows = [(name, *map(_cell, [f.all, f.known, f.unknown])) for name, f in figures.items()]
     text = "Accuracy\n" + columns([("", "all words", "known words", "unknown words"), *rows])
+    if boundaries:
+        scores = boundaries.precision, boundaries.recall, boundaries.f_score
+        text += f"\nSentence boundaries: {boundaries.boundaries:,} inside paragraphs\n"
+        text += columns([("precision", "recall", "F"), [f"{score:.2%}" for score in scores]])
     for name, each in figures.items():
         if confusions := [(c.gold, c.predicted, str(c.count)) for c in each.confusions]:
             text += f"\nCommonest {name} confusions\n"

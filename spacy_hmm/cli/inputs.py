@@ -9,7 +9,7 @@ from ..corpora.records import TABLE_SUFFIXES
 from ..corpora.tables import Row
 from ..errors import SpacyHmmError
 from ..text import STDIN, STDOUT, Progress, expand_inputs, format_suffix
-from . import note
+from .console import note
 
 _BLOCK_BYTES = 1 << 16
 _NOT_RUNNING_TEXT = (*TABLE_SUFFIXES, ".conllu")

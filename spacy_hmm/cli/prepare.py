@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from . import note, options
+from . import options
+from .console import note
 
 
 def prepare(

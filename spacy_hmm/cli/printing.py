@@ -14,7 +14,7 @@ from ..corpora.passages import Passage
 from ..drawing.lettering import display_width, printable
 from ..pipeline.streaming import Extract, annotate_blocks
 from ..progress import progress_bar, size_on_disk
-from . import write
+from .console import write
 from .inputs import Inputs
 
 _PREFIX = "spacy_hmm_"

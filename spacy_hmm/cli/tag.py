@@ -23,7 +23,7 @@ def tag(
     encoding: options.Encoding = None,
     workers: options.Workers = 1,
 ) -> None:
-    """Tag each word with its part of speech."""
+    """Tag each word with its part of speech and its lemma."""
     inputs = Inputs(texts, files, field, encoding)
 
     from ..pipes import TAGGER, load_pipeline
@@ -31,4 +31,5 @@ def tag(
     from .tag_formats import TagFormatter
 
     formatter = TagFormatter(format, aligned=sys.stdout.isatty())
-    print_annotated(inputs, partial(load_pipeline, model, TAGGER), formatter, workers)
+    load = partial(load_pipeline, model, TAGGER, lemmas=format != "slash")
+    print_annotated(inputs, load, formatter, workers)

@@ -4,21 +4,20 @@ A Python step for each token would cost more than tagging does. So each format i
 strings, spelt once for each distinct value, which are joined in one call.
 """
 
-import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import IDX, MORPH, POS, TAG
+from spacy.attrs import IDX, LEMMA, MORPH, POS, TAG
 from spacy.tokens import Doc
 
 from ..corpora.passages import Passage
 from ..drawing.lettering import display_width, printable
 from ..pipeline.batch import FIRST_EXTRA_COLUMN, Batch, WordCache
-from ..words import SPACY_COLUMN
+from ..words import SPACY_COLUMN, compose
 from .printing import Output, json_line, to_json
 
 Strings = NDArray[Any]
@@ -26,10 +25,12 @@ Analysis = Callable[[str, str, str], str]  # from a token's TAG, POS and MORPH
 
 _ANALYSIS_COLUMNS = slice(FIRST_EXTRA_COLUMN, FIRST_EXTRA_COLUMN + 3)
 _OFFSET_COLUMN = FIRST_EXTRA_COLUMN + 3
+_LEMMA_COLUMN = FIRST_EXTRA_COLUMN + 4
 # They hash an analysis to one number, since finding distinct rows is far slower.
 _MIXERS = np.array([1, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 _REMEMBERED_WORDS = 1 << 16
 _WORD_WIDTH = 18
+_MORPH_WIDTH = 54
 
 
 class _Tokens:
@@ -46,6 +47,12 @@ class _Tokens:
 
     def __len__(self) -> int:
         return len(self.indices)
+
+
+class _Format(NamedTuple):
+    write: Callable[[_Tokens, list[Passage]], str]
+    spell_word: Callable[[str], str]
+    spell_lemma: Callable[[str], str]
 
 
 def _choose(condition: NDArray[np.bool_], if_true: str, if_false: str) -> Strings:
@@ -71,22 +78,33 @@ def _pad(word: str) -> str:
 
 
 def _json_analysis(tag: str, pos: str, morph: str) -> str:
-    return ", " + to_json({"tag": tag, "pos": pos, "morph": morph})[1:]
+    return ", " + to_json({"tag": tag, "pos": pos, "morph": morph})[1:-1]
+
+
+def _conllu_cell(text: str) -> str:
+    return printable(compose(text)) or "_"
 
 
 class TagFormatter:
     def __init__(self, format: str, aligned: bool) -> None:
         self._format, self._aligned = format, aligned
         self._strings: Any = None  # those of the Docs at hand
-        self._reader = WordCache(lambda words: (), [TAG, POS, MORPH, IDX])
-        formats: dict[str, tuple[Callable[[_Tokens, list[Passage]], str], Callable[[str], str]]] = {
-            "table": (self._table, _pad if aligned else printable),
-            "slash": (self._slash, lambda word: printable(word).replace(" ", "_")),
-            "jsonl": (self._jsonl, lambda word: '{"text": ' + to_json(word)),
-            "conllu": (self._conllu, lambda word: printable(unicodedata.normalize("NFC", word))),
+        self._reader = WordCache(lambda words: (), [TAG, POS, MORPH, IDX, LEMMA])
+        formats = {
+            "table": _Format(
+                self._table, _pad if aligned else printable, lambda lemma: printable(lemma) or "_"
+            ),
+            "slash": _Format(self._slash, lambda word: printable(word).replace(" ", "_"), str),
+            "jsonl": _Format(
+                self._jsonl,
+                lambda word: '{"text": ' + to_json(word),
+                lambda lemma: f', "lemma": {to_json(lemma)}}}, ',
+            ),
+            "conllu": _Format(self._conllu, _conllu_cell, lambda lemma: "\t" + _conllu_cell(lemma)),
         }
-        self._write, spell = formats[format]
-        self._word = lru_cache(_REMEMBERED_WORDS)(lambda orth: spell(self._strings[orth]))
+        self._write, word, lemma = formats[format]
+        self._word = lru_cache(_REMEMBERED_WORDS)(lambda key: word(self._strings[key]))
+        self._lemma = lru_cache(_REMEMBERED_WORDS)(lambda key: lemma(self._strings[key]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TagFormatter, (self._format, self._aligned)
@@ -100,6 +118,9 @@ class TagFormatter:
     def _words(self, tokens: _Tokens) -> list[str]:
         return list(map(self._word, tokens.columns[:, 0].tolist()))
 
+    def _lemmas(self, tokens: _Tokens) -> list[str]:
+        return list(map(self._lemma, tokens.columns[:, _LEMMA_COLUMN].tolist()))
+
     def _analyses(self, tokens: _Tokens, spell: Analysis) -> Strings:
         analyses = tokens.columns[:, _ANALYSIS_COLUMNS]
         distinct, inverse = np.unique(analyses @ _MIXERS, return_inverse=True)
@@ -112,11 +133,12 @@ class TagFormatter:
     def _table(self, tokens: _Tokens, passages: list[Passage]) -> str:
         def spell(tag: str, pos: str, morph: str) -> str:
             if self._aligned:
-                return printable(f" {tag:<6} {pos:<6} {morph}").rstrip()
-            return printable(f"\t{tag or '_'}\t{pos or '_'}\t{morph or '_'}")
+                return printable(f" {tag:<6} {pos:<6} {morph:<{_MORPH_WIDTH}} ")
+            return printable(f"\t{tag or '_'}\t{pos or '_'}\t{morph or '_'}\t")
 
         ends = _choose(tokens.ends_sentence, "\n\n", "\n")
-        return "".join(_pieces(self._words(tokens), self._analyses(tokens, spell), ends))
+        analyses = self._analyses(tokens, spell)
+        return "".join(_pieces(self._words(tokens), analyses, self._lemmas(tokens), ends))
 
     def _slash(self, tokens: _Tokens, passages: list[Passage]) -> str:
         tags = self._analyses(tokens, lambda tag, pos, _: printable(f"/{tag or pos or '_'}"))
@@ -127,7 +149,7 @@ class TagFormatter:
             self._words(tokens),
             _spell_numbers(tokens.columns[:, _OFFSET_COLUMN], ', "start": {}'),
             self._analyses(tokens, _json_analysis),
-            ", ",
+            self._lemmas(tokens),
         )
         pieces = _pieces(*columns)
         bounds = (tokens.doc_starts * len(columns)).tolist()
@@ -140,7 +162,7 @@ class TagFormatter:
         def spell(tag: str, pos: str, morph: str) -> str:
             # spaCy puts NumType before Number, and Universal Dependencies ignores case.
             morph = "|".join(sorted(morph.split("|"), key=str.lower))
-            return printable(f"\t_\t{pos or '_'}\t{tag or '_'}\t{morph or '_'}\t_\t_\t_\t")
+            return printable(f"\t{pos or '_'}\t{tag or '_'}\t{morph or '_'}\t_\t_\t_\t")
 
         # A word is also followed by a space where whitespace was dropped, or its passage ends.
         spaced = (tokens.columns[:, SPACY_COLUMN] > 0) | (np.diff(tokens.indices, append=-1) != 1)
@@ -153,18 +175,19 @@ class TagFormatter:
         rows = _pieces(
             _spell_numbers(word_ids, "{}\t"),
             words,
+            self._lemmas(tokens),
             self._analyses(tokens, spell),
             _choose(spaced, "_\n", "SpaceAfter=No\n"),
         )
         docs = np.searchsorted(tokens.doc_starts, starts, "right") - 1
         in_doc = np.arange(len(docs)) - np.searchsorted(docs, docs) + 1
-        # `text` has two pieces for each token, and `rows` has four.
+        # `text` has two pieces for each token, and `rows` has five.
         sentences = np.stack([docs, in_doc, starts, bounds[1:]], axis=1).tolist()
         return "".join(
             [
                 f"# sent_id = {passages[doc].number}-{count}\n"
                 f"# text = {''.join(text[2 * start : 2 * end - 1])}\n"
-                f"{''.join(rows[4 * start : 4 * end])}\n"
+                f"{''.join(rows[5 * start : 5 * end])}\n"
                 for doc, count, start, end in sentences
             ]
         )

@@ -33,6 +33,7 @@ class Word(NamedTuple):
 
 
 Sentence = list[Word]
+"""An empty one stands where a file marks a new paragraph or document."""
 
 
 def make_doc(vocab: Vocab, sentences: Sequence[Sentence]) -> Doc:
@@ -85,10 +86,13 @@ def with_universal_tags(sentences: Iterator[Sentence]) -> Iterator[Sentence]:
         yield [word._replace(pos=word.pos or word.tag) for word in words] if universal else words
 
 
+def only_words(gold: Doc) -> Doc:
+    """A new Doc with only the words and spaces of this one."""
+    return Doc(gold.vocab, gold.to_array("ORTH").tolist(), gold.to_array("SPACY").tolist())
+
+
 def without_tags(gold: Doc) -> Doc:
     """A new Doc with only the words, spaces and sentence boundaries of this one."""
-    doc = Doc(
-        gold.vocab, words=gold.to_array("ORTH").tolist(), spaces=gold.to_array("SPACY").tolist()
-    )
+    doc = only_words(gold)
     starts: Any = gold.to_array([SENT_START])
     return doc.from_array([SENT_START], starts) if len(doc) else doc

@@ -11,6 +11,7 @@ from .annotated import NO_FEATURES, UNIVERSAL_TAGS, Sentence, Word, check_featur
 _COLUMNS = 10
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
+_NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
 _POS = {tag: tag for tag in UNIVERSAL_TAGS} | {"_": "", "CONJ": "CCONJ"}  # CONJ: UD version 1
 
 
@@ -27,6 +28,7 @@ class _MultiwordToken:
 class _Block:
     """The lines of one sentence."""
 
+    opens_paragraph: bool = False
     words: Sentence = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     tokens: list[_MultiwordToken] = field(default_factory=list)
@@ -42,16 +44,19 @@ def parse_conllu(
     del ahead  # or tee would keep every block for it
     for block in blocks:
         _check_references(block, name)
+        if block.opens_paragraph:
+            yield []
         words = _spell_tokens(block, syntactic_words) if block.tokens else block.words
         yield words if has_features else [word._replace(morph="") for word in words]
 
 
 def _blocks(lines: Iterable[str], name: str) -> Iterator[_Block]:
     """IDs, and not blank lines, end a sentence: editors lose and double blank lines."""
-    block = _Block()
+    block, opens_paragraph = _Block(), False
     for number, line in enumerate(lines, 1):
         line = line.strip()
         if not line or line[0] == "#":
+            opens_paragraph |= bool(_NEW_PARAGRAPH.match(line))
             continue
         fields = line.split("\t")
         if len(fields) != _COLUMNS:
@@ -61,6 +66,8 @@ def _blocks(lines: Iterable[str], name: str) -> Iterator[_Block]:
         if block.words and (word_id == "1" or word_id.startswith("1-")):
             yield block
             block = _Block()
+        if opens_paragraph:
+            block.opens_paragraph, opens_paragraph = True, False
         position = len(block.words)
         if word_id == str(position + 1):
             block.words.append(_word(fields, position, name, number))

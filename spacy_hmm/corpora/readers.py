@@ -24,6 +24,7 @@ def treebank_reader(
     gold_tokens: bool = False,
     syntactic_words: bool = False,
     encoding: str | None = None,
+    paragraphs: bool = False,
 ) -> Reader:
     """Annotated files, as `read_treebank` takes them.
 
@@ -35,6 +36,7 @@ def treebank_reader(
             _required(path),
             nlp.vocab,
             sentences_per_doc=sentences_per_doc,
+            paragraphs=paragraphs,
             syntactic_words=syntactic_words,
             encoding=encoding,
         ):

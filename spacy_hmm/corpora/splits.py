@@ -1,6 +1,7 @@
 """Which files of a treebank are for training, development and testing."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
@@ -14,7 +15,7 @@ _SPLITS = {
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|contributing|changelog)(\.\w+)?|.*\.(md|xml|log)", re.I)
 
 
-def find_splits(treebank: Path) -> dict[str, list[Path]]:
+def find_splits(treebank: Path, note: Callable[[str], object] = print) -> dict[str, list[Path]]:
     """Files go by the words in their names. Where no name says, everything is for training."""
     expand([treebank])  # refuses a wrong path or an empty folder
     splits: dict[str, list[Path]] = {"train": [], "dev": [], "test": []}
@@ -27,6 +28,9 @@ def find_splits(treebank: Path) -> dict[str, list[Path]]:
             splits[named[-1]].append(entry)
     if not any(splits.values()):
         splits["train"] = entries
+    elif unused := set(entries).difference(*splits.values()):
+        names = ", ".join(sorted(entry.name for entry in unused))
+        note(f"These are left out, since no train, dev or test is in their names: {names}")
     if not splits["train"]:
         cause = 'there is nothing to train on; a training file has "train" in its name'
         raise InputError(treebank, None, cause)

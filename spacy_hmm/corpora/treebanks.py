@@ -6,7 +6,7 @@ A format is a module whose `parse_...` turns lines into Sentences, and a case in
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from spacy.tokens import Doc, DocBin
@@ -28,10 +28,13 @@ def read_treebank(
     vocab: Vocab,
     *,
     sentences_per_doc: int = 1,
+    paragraphs: bool = False,
     syntactic_words: bool = False,
     encoding: str | None = None,
 ) -> Iterator[Doc]:
     """Gold Docs from CoNLL-U, `word/TAG` lines, columns or `.spacy`: any files or folders.
+
+    With `paragraphs`, a Doc also ends where CoNLL-U has `# newpar` or `# newdoc`.
 
     A CoNLL-U multiword token keeps its real text. It is split where its words spell it ("do" +
     "n't"). Otherwise (Portuguese "do", of "de" + "o") it stays one token, as a tokenizer leaves
@@ -45,12 +48,16 @@ def read_treebank(
             yield from _read_docbin(file, vocab)
             continue
         sentences = _read_sentences(file, syntactic_words, encoding)
-        group = list(islice(sentences, sentences_per_doc))
-        if not group:
+        groups = _groups(sentences if paragraphs else filter(None, sentences), sentences_per_doc)
+        if (first := next(groups, None)) is None:
             raise InputError(source_name(file), None, "the file holds no sentences")
-        while group:
-            yield make_doc(vocab, group)
-            group = list(islice(sentences, sentences_per_doc))
+        yield from (make_doc(vocab, group) for group in chain([first], groups))
+
+
+def _groups(sentences: Iterable[Sentence], most: int) -> Iterator[list[Sentence]]:
+    for has_words, paragraph in groupby(sentences, bool):
+        while has_words and (group := list(islice(paragraph, most))):
+            yield group
 
 
 def _read_sentences(

@@ -1,4 +1,4 @@
-"""A tagger's accuracy, given the gold tokens and sentences."""
+"""The accuracy of tags and lemmas, given the gold tokens and sentences."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from ..corpora.annotated import without_tags
 from ..errors import SpacyHmmError
 from ..pipes import TAGGER, last_component
 
-_ATTRIBUTES = ["TAG", "POS", "MORPH"]
+_ATTRIBUTES = ["TAG", "POS", "MORPH", "LEMMA"]
 _CONFUSIONS = 10
 
 

@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from typing import Any, Generic, TypeVar
 
 from spacy.language import Language
-from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from ..corpora.passages import Passage, TextBlock
@@ -51,8 +50,6 @@ class _Annotator(Generic[Result]):
         self._nlp = load()
         self._nlp("")  # reads the tables and loads the kernels before any worker starts
         self._most_words = len(self._nlp.vocab) + _MOST_KEPT_WORDS
-        if isinstance(self._nlp.tokenizer, Tokenizer):
-            self._nlp.tokenizer.max_cache_size = 2 * _MOST_KEPT_WORDS
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Annotator, (self._load, self._extract)

@@ -18,9 +18,7 @@ def test_the_words_at_fault_are_marked_and_explained(run):
 
 
 def test_json_lines_give_the_pipelines_results(run):
-    nlp = spacy.blank("en")
-    nlp.add_pipe("hmm_tagger")
-    nlp.add_pipe("semantic_checker")
+    nlp = spacy.load("spacy_hmm")
     texts = [GOOD, f"{GOOD} {BAD}", "?!"]
     lines = run("check", "--format", "jsonl", *texts).out.splitlines()
     for doc, record in zip(nlp.pipe(texts), map(json.loads, lines), strict=True):

@@ -32,6 +32,22 @@ def test_the_tagger_is_scored_on_known_and_unknown_words(run, model):
     assert "80.00% of 5" in run("evaluate", "test.txt", "--model", model).out
 
 
+def test_lemmas_and_the_boundaries_inside_paragraphs_are_scored(run):
+    def sentence(pairs):
+        rows = enumerate((pair.split("/") for pair in pairs.split()), 1)
+        return "".join(f"{i}\t{word}\t{lemma}" + "\t_" * 7 + "\n" for i, (word, lemma) in rows)
+
+    mice, owls = sentence("Mice/mouse ran/run ./."), sentence("Owls/owl slept/WRONG")
+    hidden = sentence("at/at night/night ./.")
+    Path("a.conllu").write_text("\n".join([mice, owls, hidden, "# newpar\n" + mice]))
+    figures = json.loads(run("evaluate", "a.conllu", "--json").out)
+    assert figures["LEMMA"]["all"] == {"words": 11, "accuracy": 10 / 11}
+    assert figures["SENTS"] == pytest.approx(
+        {"boundaries": 2, "precision": 1, "recall": 0.5, "f_score": 2 / 3}
+    )
+    assert "100.00%    50.00%  66.67%" in run("evaluate", "a.conllu").out
+
+
 def test_converted_gold_tags_do_not_leak_into_the_prediction(run, model):
     Path("test.txt").write_text("the/V dog/D runs/N\n")
     assert run("convert", "test.txt", "-o", "test.spacy") == (

@@ -1,5 +1,6 @@
 import gzip
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,9 +13,7 @@ TEXT = 'The cat can\'t  swim. It "sinks"\tslowly!'
 
 @pytest.fixture(scope="module")
 def nlp():
-    nlp = spacy.blank("en")
-    nlp.add_pipe("hmm_tagger")
-    return nlp
+    return spacy.load("spacy_hmm", exclude=["semantic_checker"])
 
 
 def words_of(doc):
@@ -31,6 +30,19 @@ def test_output_reads_back_as_the_pipelines_tags_and_sentences(run, nlp, format)
     assert [(t.text, t.tag_) for doc in docs for t in doc] == [(t.text, t.tag_) for t in expected]
 
 
+def test_the_lemma_is_the_tables_last_column(run, monkeypatch):
+    rows = [line.split("\t") for line in run("tag", "Mice ran").out.strip().splitlines()]
+    assert [(row[0], row[4:]) for row in rows] == [("Mice", ["mouse"]), ("ran", ["run"])]
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    first, second = run("tag", "Mice ran").out.strip().splitlines()
+    assert first.rindex("mouse") == second.rindex("run")
+
+
+def test_a_very_long_chunk_is_cut_before_it_is_tokenised(run):
+    words = [line.split("\t")[0] for line in run("tag", "x" * 2500).out.strip().splitlines()]
+    assert list(map(len, words)) == [1000, 1000, 500]
+
+
 def test_conllu_has_unique_ids_and_a_text_that_its_words_spell(run):
     conllu = run("tag", "--format", "conllu", TEXT, "Birds sing").out
     comments = [line for line in conllu.splitlines() if line.startswith("#")]
@@ -42,7 +54,7 @@ def test_conllu_has_unique_ids_and_a_text_that_its_words_spell(run):
         "# sent_id = 2-1",
         "# text = Birds sing",
     ]
-    assert "2\tcat\t_\tNOUN\tNN\t" in conllu
+    assert "2\tcat\tcat\tNOUN\tNN\t" in conllu
     assert conllu.count("SpaceAfter=No") == 5
     assert conllu.endswith("\t_\n\n")
 
@@ -66,6 +78,7 @@ def test_json_lines_keep_the_records_fields_and_give_offsets(run, nlp):
     for record, line in zip(records, out.splitlines(), strict=True):
         tokens = [
             {"text": t.text, "start": t.idx, "tag": t.tag_, "pos": t.pos_, "morph": str(t.morph)}
+            | {"lemma": t.lemma_}
             for t in words_of(nlp(record["body"]))
         ]
         assert json.loads(line) == record | {"tokens": tokens}
@@ -85,6 +98,7 @@ def test_a_saved_pipeline_is_used(run):
     nlp.initialize(lambda: spacy.registry.readers.get("spacy_hmm.Treebank.v1")("train.txt")(nlp))
     nlp.to_disk("model")
     assert run("tag", "--model", "model", "--format", "slash", "o gato").out == "o/ART gato/N\n"
+    assert run("tag", "--model", "model", "o").out == "o\tART\t_\t_\t_\n\n"
     assert (
         "has no semantic_checker; its components are: renamed"
         in run("check", "-m", "model", "o").err

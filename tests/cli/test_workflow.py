@@ -14,10 +14,20 @@ from spacy.cli.train import train
 from weasel.cli.run import project_run
 from weasel.util import split_command
 
+from spacy_hmm.tokenizer.quick import QuickTokenizer
+
 ROOT = Path(__file__).parents[2]
 PIPELINE = ROOT / "configs/pipeline.cfg"
 PENN = "The/DT cat/NN drinks/VBZ milk/NN ./.\nA/DT child/NN reads/VBZ books/NNS ./.\n"
 PORTUGUESE = "Gatos/NOUN bebem/VERB leite/NOUN ./PUNCT\nMeninas/NOUN leem/VERB ./PUNCT\n"
+WITH_LEMMAS = "word tag lemma\n" + "".join(
+    f"{word} {tag} {lemma}\n" + "\n" * (word == ".")
+    for (word, tag), lemma in zip(
+        (item.split("/") for item in PORTUGUESE.split()),
+        ["gato", "beber", "leite", ".", "menina", "ler", "."],
+        strict=True,
+    )
+)
 
 
 @pytest.fixture
@@ -41,8 +51,8 @@ def test_the_whole_workflow_trains_evaluates_and_packages(run, monkeypatch, is_w
     shutil.copy(ROOT / "project.yml", ".")
     shutil.copytree(ROOT / "configs", "configs")
     Path("my trees").mkdir()
-    Path("my trees/train.txt").write_text(PORTUGUESE * 10)
-    Path("my trees/test.txt").write_text(PORTUGUESE)
+    Path("my trees/train.txt").write_text(WITH_LEMMAS * 10)
+    Path("my trees/test.txt").write_text(WITH_LEMMAS)
 
     def run_in_this_process(commands, **settings):
         """Each step would otherwise spend seconds on importing spaCy."""
@@ -59,7 +69,11 @@ def test_the_whole_workflow_trains_evaluates_and_packages(run, monkeypatch, is_w
     )
     project_run(Path.cwd(), "all", overrides={"vars.treebank": "my trees", "vars.lang": "pt"})
     assert json.loads(Path("metrics/test.json").read_text())["pos_acc"] == 1
-    doc = spacy.load("packages/pt_hmm-0.1.0/pt_hmm/pt_hmm-0.1.0")("Meninas bebem leite.")
+    nlp = spacy.load("packages/pt_hmm-0.1.0/pt_hmm/pt_hmm-0.1.0")
+    assert isinstance(nlp.tokenizer, QuickTokenizer)
+    assert len(list(nlp("Meninas leem. Gatos bebem.").sents)) == 2
+    doc = nlp("Meninas bebem leite.")
+    assert [token.lemma_ for token in doc] == ["menina", "beber", "leite", "."]
     assert [token.pos_ for token in doc] == ["NOUN", "VERB", "NOUN", "PUNCT"]
     assert 0 <= doc._.plausibility <= 1
     readme = Path("packages/pt_hmm-0.1.0/README.md").read_text()
@@ -75,6 +89,30 @@ def test_spacy_debugs_our_configs(prepare, config):
     paths = {"paths.train": "corpus/train.spacy", "paths.dev": "corpus/dev.spacy"}
     debug_config(Path(config), overrides=paths)
     debug_data(Path(config), config_overrides=paths)
+
+
+@pytest.mark.parametrize(
+    ("text", "left_out"),
+    [(PORTUGUESE, ["hmm_lemmatizer"]), (WITH_LEMMAS.replace("\n\n", "\n"), ["hmm_senter"])],
+    ids=["no lemmas", "no boundaries"],
+)
+def test_a_component_without_its_annotation_is_left_out(prepare, text, left_out):
+    assert f"so {left_out[0]} is left out" in prepare(text, "--lang", "pt").err
+    everything = spacy.util.load_config(PIPELINE)["nlp"]["pipeline"]
+    expected = [name for name in everything if name not in left_out]
+    assert spacy.util.load_config("corpus/config.cfg")["nlp"]["pipeline"] == expected
+    settings = {f"paths.{name}": "data.txt" for name in ("train", "dev")} | {
+        "paths.corpus": "corpus/text.txt",
+        "nlp.lang": "pt",
+        "components.semantic_checker.method": "ngram",
+    }
+    train(PIPELINE, "alone", overrides=settings)
+    assert spacy.load("alone/model-best").pipe_names == expected
+
+
+def test_the_template_may_lack_the_checker(prepare):
+    assert prepare(PENN, "--config", ROOT / "configs/tagger.cfg").code == 0
+    assert spacy.util.load_config("corpus/config.cfg")["nlp"]["pipeline"] == ["hmm_tagger"]
 
 
 def test_the_configs_follow_the_language_to_its_tokenizer():

@@ -68,6 +68,17 @@ def test_sentences_without_heads_keep_their_boundaries(read):
     assert [len(sentence) for sentence in doc.sents] == [5, 2]
 
 
+def test_docs_may_end_with_the_paragraphs(read):
+    one = conllu("1 a")
+    text = f"# newdoc id = 1\n# newpar\n{one}\n{one}\n{one}\n#newpar id = 2\n{one}\n# newdoc\n{one}"
+    assert list(map(len, read(text, sentences_per_doc=2, paragraphs=True))) == [2, 1, 1, 1]
+    assert list(map(len, read(text, sentences_per_doc=4))) == [4, 1]
+
+
+def test_a_column_gives_lemmas(read):
+    assert read("word,lemma,tag\nran,run,VBD\n", "a.csv")[0][0].lemma_ == "run"
+
+
 def test_no_features_is_an_annotation_only_in_a_file_that_has_features(read):
     assert [token.has_morph() for token in read(ENGLISH)[1]] == [True, False]
     assert not read(conllu("1 Ducks _ NOUN"))[0].has_annotation("MORPH")
@@ -253,6 +264,13 @@ def test_splits_go_by_file_names(tmp_path, names, expected):
     for name in names.split():
         (tmp_path / name).touch()
     assert [" ".join(f.name for f in files) for files in find_splits(tmp_path).values()] == expected
+
+
+def test_a_file_of_no_split_is_announced(tmp_path, capsys):
+    for name in "train.tsv", "more.tsv":
+        (tmp_path / name).touch()
+    find_splits(tmp_path)
+    assert capsys.readouterr().out.endswith("in their names: more.tsv\n")
 
 
 def test_a_test_split_is_never_trained_on(tmp_path):
