@@ -31,19 +31,16 @@ def blank(component, lang="en"):
     return nlp
 
 
+def small_model(*components):
+    return spacy.load("en_core_web_sm", enable=components, config={"nlp": {"disabled": []}})
+
+
 SPLITTERS = {
     "hmm_senter": partial(blank, "hmm_senter"),
     "spaCy's sentencizer": partial(blank, "sentencizer"),
-    "en_core_web_sm's senter": partial(spacy.load, "en_core_web_sm", enable=["senter"]),
-    "en_core_web_sm's parser": partial(spacy.load, "en_core_web_sm", enable=["tok2vec", "parser"]),
+    "en_core_web_sm's senter": partial(small_model, "senter"),
+    "en_core_web_sm's parser": partial(small_model, "tok2vec", "parser"),
 }
-
-
-def loaded(name):
-    nlp = SPLITTERS[name]()
-    if name.endswith("'s senter"):
-        nlp.enable_pipe("senter")
-    return nlp
 
 
 class Setup:
@@ -87,7 +84,7 @@ def trained(setup, treebank):
 
 
 def accuracy_rows(name, setup):
-    nlp = loaded(name)
+    nlp = SPLITTERS[name]()
     for treebank in TARGETS if setup.arguments.split == "test" else ["en_ewt"]:
         tokens, text = (boundary_f(nlp, setup.gold(treebank), raw=raw) for raw in (False, True))
         verdict = judged(min(tokens, text), name == "hmm_senter" and Target(TARGETS[treebank]))
@@ -106,7 +103,7 @@ def speed_rows(setup):
     texts = [doc.text for doc in setup.gold("en_ewt")[0]]
 
     def passes(name):
-        nlp = loaded(name)
+        nlp = SPLITTERS[name]()
         nlp(WARM_UP)
         yield partial(consume, nlp.pipe(list(map(nlp.make_doc, texts))))
 
