@@ -69,8 +69,8 @@ class LemmaModel:
 
     def __init__(self, stored: Stored) -> None:
         self.stored = stored
-        self._labels = _read_labels(stored, "labels")  # commonest first
-        self._features = list(map(_features, self._labels))
+        self.labels = _read_labels(stored, "labels")  # commonest first
+        self._features = list(map(_features, self.labels))
         self._groups = {group: i for i, group in enumerate(_read_labels(stored, "groups"))}
         self._group_sizes = stored.array("group_sizes", np.int32).tolist()
         self._suffixes = AffixRules(stored.part("suffixes"))
@@ -80,7 +80,7 @@ class LemmaModel:
         self._read_dictionary(stored)
         self._spellings = spellings = stored.array("spellings", np.uint8, 3)
         groups = len(self._groups)
-        require(self._labels and Label() in self._groups, "there are no labels")
+        require(self.labels and Label() in self._groups, "there are no labels")
         require(len(self._group_sizes) == groups, "the groups' arrays differ in length")
         require(spellings.shape == (groups, SHAPES, SHAPES), "'spellings' has the wrong shape")
         require(spellings.max() < len(SPELLINGS), "a spelling is not known")
@@ -100,7 +100,7 @@ class LemmaModel:
             and all(len(each) == self._word_starts[-1] for each in lists),
             "the lexicon's arrays differ in length",
         )
-        require(((labels >= 0) & (labels < len(self._labels))).all(), "a label is out of range")
+        require(((labels >= 0) & (labels < len(self.labels))).all(), "a label is out of range")
 
     def _read_dictionary(self, stored: Stored) -> None:
         self._lemmas = stored.strings("lemmas")
@@ -166,13 +166,13 @@ class LemmaModel:
         pos = label.pos if Label(pos=label.pos) in self._groups else ""
         features = _features(label)
         votes = []
-        for other, others in zip(self._labels, self._features, strict=True):
+        for other, others in zip(self.labels, self._features, strict=True):
             vote = _PER_FEATURE ** (len(features & others) - len(features) + (other == label))
             if other.tag == tag if tag else pos in ("", other.pos):
                 votes.append(_SAME_TAG * (1 + vote) * (1 + (other.pos == pos)))
             else:
                 votes.append(_SAME_POS if pos and other.pos == pos else _OTHER_POS)
-        nearest = self._labels[int(np.argmax(votes))]
+        nearest = self.labels[int(np.argmax(votes))]
         group = self._groups[Label(tag=tag) if tag else Label(pos=pos)]
         groups = [(group, 1.0)]
         if features & _features(nearest) and nearest in self._groups:

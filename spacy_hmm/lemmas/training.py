@@ -28,6 +28,7 @@ from .spelling import (
 
 # Universal Dependencies gives such a word the lemma of the word that was meant.
 _RESPELLED = re.compile(r"(^|\|)(Typo=Yes|Abbr=Yes|Style=)")
+_IRREGULAR_USES = 0.5  # under 1, which tells them from the treebank's entries
 _RARE_USES = 5
 _LONGEST_ENDING = 2
 _FUNCTION_WORDS = frozenset({"ADP", "AUX", "CCONJ", "PART", "PRON", "SCONJ"})
@@ -66,7 +67,7 @@ def train_lemmas(
     dictionary = _dictionary_of(regular)
     for (word_class, lemma), uses in (known_lemmas or {}).items():
         dictionary[word_class, lower_case(lemma)][lemma] += uses  # type: ignore[assignment]
-    lexicon = dict.fromkeys(irregular, 0.5) | regular
+    lexicon = dict.fromkeys(irregular, _IRREGULAR_USES) | regular
     lexicon |= _safe_respellings(counts, {lemma for _, lemma in dictionary})
 
     members: dict[Label, list[Entry]] = {Label(): []}
@@ -88,6 +89,41 @@ def train_lemmas(
     }
     parts = {"suffixes": learn_affix_rules(suffixes), "prefixes": learn_affix_rules(prefixes)}
     return LemmaModel(Stored(KIND, {}, arrays, parts))
+
+
+def fine_tune_lemmas(base: LemmaModel, counts: Mapping[Entry, int]) -> LemmaModel:
+    """Learn from the entries of `base` too, but for the words and tags that `counts` has."""
+    stored = base.stored
+    rows = stored.array("entry_labels", np.int32).tolist()
+    labels = map(base.labels.__getitem__, rows)
+    entries = map(Entry, stored.strings("entry_words"), labels, stored.strings("entry_lemmas"))
+    uses = np.square(stored.array("entry_weights", np.float32)).round(1).tolist()
+    lexicon = dict(zip(entries, uses, strict=True))
+    inherited = {entry: round(count) for entry, count in lexicon.items() if count >= 1}
+
+    # What the dictionary has beyond those entries, which would otherwise count twice.
+    counted = _dictionary_of([entry for entry in inherited if not _is_respelled(entry)])
+    classes = np.repeat(stored.strings("classes"), np.diff(stored.array("class_starts", np.int32)))
+    totals = stored.array("lemma_weights", np.float32) ** (1 / _FREQUENCY_POWER)
+    known = {}
+    for key, total in zip(
+        zip(classes.tolist(), stored.strings("lemmas"), strict=True), totals.tolist(), strict=True
+    ):
+        rest = round(total - counted.get((key[0], lower_case(key[1])), Counter()).total(), 2)
+        if rest > 0:
+            known[key] = rest
+
+    taken = {(entry.word, entry.label.tag or entry.label.pos) for entry in counts}
+    kept = [
+        entry
+        for entry in lexicon
+        if taken.isdisjoint((entry.word, field) for field in (*entry.label[:2], ""))
+    ]
+    return train_lemmas(
+        {**{entry: inherited[entry] for entry in kept if entry in inherited}, **counts},
+        irregular=[entry for entry in kept if entry not in inherited],
+        known_lemmas=known,
+    )
 
 
 def _without_patchy_tags(counts: Mapping[Entry, int]) -> Mapping[Entry, int]:

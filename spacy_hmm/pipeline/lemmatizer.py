@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..errors import SpacyHmmError
 from ..hmm.labels import Label
 from ..kernels.hashing import KeyIndex
 from ..lemmas.model import KIND, LemmaModel
-from ..lemmas.training import Entry, train_lemmas
+from ..lemmas.training import Entry, fine_tune_lemmas, train_lemmas
 from ..storage import Stored
 from ..words import normalise
 from .batch import read_arrays
@@ -124,16 +125,23 @@ class HmmLemmatizer(Component[LemmaModel]):
         *,
         nlp: Language | None = None,
         corpus: Callable[[Language], Iterable[Example]] | None = None,
+        base: str | Path | None = None,
     ) -> None:
-        """Train on `corpus`, or else on the examples. Without lemmas, the tables stay."""
+        """Train on `corpus`, or else on the examples. Without lemmas, the tables stay.
+
+        base: "bundled" or a saved lemmatizer, to fine-tune.
+        """
+        start = None if base is None else self.load_tables(base)
         examples = training_examples(get_examples, nlp, corpus)
         entries = count_entries(example.reference for example in examples)
         if entries:
             if corpus is None:
                 refuse_streamed_sample(self.name, nlp, examples)
-            self.tables = train_lemmas(entries)
+            self.tables = fine_tune_lemmas(start, entries) if start else train_lemmas(entries)
         elif corpus is not None:
             raise SpacyHmmError(f"The corpus of {self.name} has no lemmas. Give it annotated text.")
+        elif start:
+            self.tables = start
 
     def _open(self, stored: Stored) -> LemmaModel:
         return LemmaModel(stored)

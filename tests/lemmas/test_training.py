@@ -7,7 +7,7 @@ import pytest
 from spacy_hmm import TablesError
 from spacy_hmm.hmm.labels import Label
 from spacy_hmm.lemmas.model import LemmaModel
-from spacy_hmm.lemmas.training import Entry, train_lemmas
+from spacy_hmm.lemmas.training import Entry, fine_tune_lemmas, train_lemmas
 
 PAST, BASE = Label("VBD", "VERB", "Tense=Past"), Label("VB", "VERB", "VerbForm=Inf")
 NOUN, PLURAL = Label("NN", "NOUN", "Number=Sing"), Label("NNS", "NOUN", "Number=Plur")
@@ -100,6 +100,18 @@ def test_word_lists_add_lemmas_and_irregular_forms():
     )
     lemmas = [model.lemma(word, PAST) for word in ("sang", "dozed", "hang")]
     assert lemmas == ["sing", "doze", "hang"]
+
+
+def test_fine_tuning_keeps_all_that_the_base_knew_but_what_the_new_entries_change():
+    base = trained(
+        (PAST, "walked>walk jumped>jump baked>bake lay>lie lay>lie"),
+        irregular=[Entry("sang", PAST, "sing")],
+        known_lemmas={("VERB", "doze"): 1.0},
+    )
+    assert fine_tune_lemmas(base, {}).stored.fingerprint == base.stored.fingerprint
+    model = fine_tune_lemmas(base, {Entry("lay", Label("VBD"), "lay"): 1})
+    lemmas = [model.lemma(word, PAST) for word in ("lay", "baked", "sang", "dozed")]
+    assert lemmas == ["lay", "bake", "sing", "doze"]
 
 
 def test_tables_whose_arrays_do_not_fit_together_are_refused(model):

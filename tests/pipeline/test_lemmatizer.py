@@ -111,6 +111,14 @@ def test_trained_tables_survive_saving_pickling_and_a_bare_initialize(portuguese
         assert lemmas(nlp(doc)) == "rato nadar ir"
 
 
+def test_a_saved_lemmatizer_can_be_fine_tuned(portuguese, tmp_path):
+    portuguese.to_disk(tmp_path)
+    nlp = spacy.blank("pt")
+    gold = Doc(nlp.vocab, ["tem"], pos=["VERB"], lemmas=["ter"])
+    nlp.add_pipe("hmm_lemmatizer").initialize(lambda: [Example(gold, gold)], base=tmp_path)
+    assert lemmas(nlp(tagged(nlp, "tem/VERB foi/VERB", "pos"))) == "ter ir"
+
+
 def test_evaluating_scores_the_lemmas(nlp):
     gold = Doc(nlp.vocab, ["dogs", "cats"], lemmas=["dog", "kitten"])
     assert nlp.evaluate([Example(nlp.make_doc("dogs cats"), gold)])["lemma_acc"] == 0.5
