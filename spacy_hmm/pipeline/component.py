@@ -30,15 +30,21 @@ def batches(docs: Iterable[Doc], most_docs: int = 1000) -> Iterator[list[Doc]]:
     """Runs of Docs that share a Vocab. No more Docs are drawn than a run needs."""
     batch: list[Doc] = []
     tokens = 0
-    for doc in docs:
-        if batch and doc.vocab is not batch[0].vocab:
+    try:
+        for doc in docs:
+            if batch and doc.vocab is not batch[0].vocab:
+                yield batch
+                batch, tokens = [], 0
+            batch.append(doc)
+            tokens += len(doc)
+            if tokens >= _BATCH_TOKENS or len(batch) >= most_docs:
+                yield batch
+                batch, tokens = [], 0
+    except Exception:
+        # The Docs that came before a source failed are still due.
+        if batch:
             yield batch
-            batch, tokens = [], 0
-        batch.append(doc)
-        tokens += len(doc)
-        if tokens >= _BATCH_TOKENS or len(batch) >= most_docs:
-            yield batch
-            batch, tokens = [], 0
+        raise
     if batch:
         yield batch
 

@@ -6,6 +6,7 @@ from typing import Any
 import catalogue
 from spacy.language import Language, create_tokenizer
 from spacy.pipeline import Pipe
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.util import registry
 
@@ -76,7 +77,15 @@ def make_hmm_tagger(
 ) -> Pipe:
     from .tagger.component import HmmTagger
 
-    return HmmTagger(nlp.vocab, name, estimator=estimator, overwrite=overwrite, scorer=scorer)
+    tokenizer = None if isinstance(nlp.tokenizer, Tokenizer) else nlp.tokenizer
+    return HmmTagger(
+        nlp.vocab,
+        name,
+        estimator=estimator,
+        overwrite=overwrite,
+        scorer=scorer,
+        tokenizer=tokenizer,
+    )
 
 
 @Language.factory(

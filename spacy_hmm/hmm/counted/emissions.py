@@ -1,12 +1,13 @@
 """Emission scores from counts: a row of log probabilities for each known word and each suffix."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...storage import Stored, require
+from ...words import lower_case
 from ..labels import Label
 from ..lattice import Floats, Ints, Lattice
 
@@ -14,11 +15,11 @@ LONGEST_SUFFIX = 7
 _LARGEST_SCORE = 500
 
 
-def suffix_of(word: str, length: int) -> str:
+def suffix_of(word: str, length: int, lower: Callable[[str], str] = lower_case) -> str:
     """The end of a word, marked by how the word begins. Length 0 gives the mark alone."""
     first = word[:1]
     mark = "A" if first.isupper() else "0" if first.isdigit() else "a"
-    return mark + word[len(word) - length :].lower()
+    return mark + lower(word[len(word) - length :])
 
 
 class CountedFeatures(NamedTuple):
@@ -34,6 +35,10 @@ class CountedEmissions:
 
     def __init__(self, stored: Stored, labels: list[Label]) -> None:
         self.transitions = stored.array("transitions", np.float64, 2)
+        # Tables of format 1 list İ as Python lowers it.
+        self._lower: Callable[[str], str] = (
+            lower_case if "folds_dotted_i" in stored.meta else str.lower
+        )
         words, suffixes = stored.strings("words"), stored.strings("suffixes")
         self._words = {word: row for row, word in enumerate(words)}
         self._suffixes = {suffix: row for row, suffix in enumerate(suffixes, len(words))}
@@ -60,13 +65,13 @@ class CountedEmissions:
         self.prior: Floats = np.zeros(len(labels))
 
     def knows(self, word: str) -> bool:
-        return word in self._words or word.lower() in self._words
+        return word in self._words or self._lower(word) in self._words
 
     def _row(self, word: str) -> int:
-        row = self._words.get(word, self._words.get(word.lower()))
+        row = self._words.get(word, self._words.get(self._lower(word)))
         if row is not None:
             return row
-        longest = suffix_of(word, min(len(word), LONGEST_SUFFIX))
+        longest = suffix_of(word, min(len(word), LONGEST_SUFFIX), self._lower)
         for start in range(1, len(longest) + 1):
             row = self._suffixes.get(longest[0] + longest[start:])
             if row is not None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...errors import SpacyHmmError
 from ...storage import pack_strings
-from ...words import BOUNDARY
+from ...words import BOUNDARY, lower_case
 from ..labels import TaggedText, common_words, label_set, likeliest_labels
 from ..lattice import Floats
 from ..tagging import TagModel, stored_tagger
@@ -194,7 +194,7 @@ class Counted:
         states[~labelled & (text.sequence != BOUNDARY)] = _UNKNOWN
         rows, row_of = np.unique(text.sequence[labelled], return_inverse=True)
         spelled = [text.words[row] for row in rows.tolist()]
-        words, numbers = _numbered(spelled if self.smoothing else [w.lower() for w in spelled])
+        words, numbers = _numbered(spelled if self.smoothing else [*map(lower_case, spelled)])
         if self.smoothing and self.ngram > 1:
             # Capitalised words get states of their own, as they keep other company.
             capitalised = np.array([word[:1].isupper() for word in spelled])[row_of]
@@ -226,4 +226,4 @@ class Counted:
             "entry_labels": lexicon.states.astype(np.uint16),
             "entry_scores": scores,
         }
-        return TagModel(stored_tagger("counts", labels, arrays))
+        return TagModel(stored_tagger("counts", labels, arrays, folds_dotted_i=True))

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakSet
 
 import numpy as np
@@ -22,34 +22,24 @@ from ...hmm.counted.export import to_hmm
 from ...hmm.crf.estimator import Discriminative
 from ...hmm.general.model import HiddenMarkovModel
 from ...hmm.inference import TagSequence, best_sequences, completed, tag_probabilities
-from ...hmm.labels import Label, TaggedText
+from ...hmm.labels import TaggedText
 from ...hmm.tagging import KIND, Kept, TagModel
 from ...storage import Stored, require
 from ...words import normalise
 from ..batch import FIRST_EXTRA_COLUMN, Batch, WordCache, reading
 from ..component import Component, batches
 from ..records import add_extension
-from .examples import ATTRIBUTES, NO_FEATURES, Values, number_annotations, tagged_text
+from .examples import ATTRIBUTES, Values, number_annotations, tagged_text
 from .record import columns_as_tagged, records, write_records
+from .writer import WHITESPACE, Writer, clear_tokenizer_values
 
 Estimator = Callable[[TaggedText, TagModel | None], TagModel]
 
-_WHITESPACE = Label("_SP", "SPACE", NO_FEATURES)
 # How many examples `spacy train` hands to `initialize` when it streams the corpus.
 _STREAMED_SAMPLE = 100
 _MORPHOLOGY = re.compile(r"_?|[^=|]*=[^=|]*(\|[^=|]*=[^=|]*)*")
 
 _live_taggers: "WeakSet[HmmTagger]" = WeakSet()
-
-
-class _Output(NamedTuple):
-    """What the tables write, as the numbers of one Vocab."""
-
-    tables: TagModel
-    vocab: Vocab
-    fields: list[int]  # those of Label that the tables know
-    attributes: list[int]
-    values: Values  # [label, attribute]; label 0 is for whitespace
 
 
 def _morph_key(token: Any, _: str) -> Any:
@@ -79,15 +69,18 @@ class HmmTagger(Component[TagModel]):
         estimator: Estimator | None = None,
         overwrite: bool = False,
         scorer: Callable[..., dict[str, Any]] | None = score_tags,
+        tokenizer: Callable[[str], Doc] | None = None,
     ) -> None:
+        """tokenizer: the pipeline's, if it may set tags itself. Its values are not kept."""
         super().__init__(vocab, name)
         self.estimator = estimator or Discriminative()
         self.overwrite = overwrite
         self.scorer = scorer
+        self._tokenizer = tokenizer
         self._come_alive()
 
     def _come_alive(self) -> None:
-        self._output: _Output | None = None
+        self._writer: Writer | None = None
         _live_taggers.add(self)
         add_extension(Token, "tag_probs", _get_tag_probs)
 
@@ -97,7 +90,7 @@ class HmmTagger(Component[TagModel]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         *made, state = super().__reduce__()
-        return *made, state | {"_output": None}
+        return *made, state | {"_writer": None}
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -175,7 +168,7 @@ class HmmTagger(Component[TagModel]):
         for sequence in found:
             tags = dict(zip(batch.tokens.tolist(), sequence.tags, strict=True))
             names = [
-                strings[value] if value else tags.get(i, _WHITESPACE[field])
+                strings[value] if value else tags.get(i, WHITESPACE[field])
                 for i, value in enumerate(fixed)
             ]
             sequences.append(sequence._replace(tags=names))
@@ -192,7 +185,7 @@ class HmmTagger(Component[TagModel]):
         field = self.tables.fields[0]
         by_token = dict(zip(batch.tokens.tolist(), found, strict=True))
         return [
-            {vocab.strings[value]: 1.0} if value else by_token.get(i) or {_WHITESPACE[field]: 1.0}
+            {vocab.strings[value]: 1.0} if value else by_token.get(i) or {WHITESPACE[field]: 1.0}
             for i, value in enumerate(columns[:, FIRST_EXTRA_COLUMN + field].tolist())
         ]
 
@@ -227,24 +220,14 @@ class HmmTagger(Component[TagModel]):
             tables.featurize, ATTRIBUTES[: tables.fields[-1] + 1], tables.common_words()
         )
 
-    def _output_for(self, vocab: Any) -> _Output:  # spaCy's stubs for Vocab lack memory zones.
-        output = self._output
-        if output and output.vocab is vocab and output.tables is self._tables:
-            return output
-        fields = self.tables.fields
-        values = [
-            (
-                vocab.strings.add(label.tag, allow_transient=False) if 0 in fields else 0,
-                PARTS_OF_SPEECH[label.pos],
-                vocab.morphology.add(label.morph) if label.morph and 2 in fields else 0,
-            )
-            for label in [_WHITESPACE, *self.tables.labels[1:]]
-        ]
-        table = np.array(values, np.uint64).take(fields, axis=1)
-        output = _Output(self.tables, vocab, fields, [ATTRIBUTES[i] for i in fields], table)
+    def _writer_for(self, vocab: Any) -> Writer:  # spaCy's stubs for Vocab lack memory zones.
+        writer = self._writer
+        if writer and writer.vocab is vocab and writer.tables is self._tables:
+            return writer
+        writer = Writer(self.tables, vocab)
         # A string that a memory zone has already met goes with the zone, however it is added.
-        self._output = None if vocab.in_memory_zone else output
-        return output
+        self._writer = None if vocab.in_memory_zone else writer
+        return writer
 
     def _kept(self, batch: Batch[Any], strings: StringStore) -> Kept:
         values = batch.columns[batch.tokens, FIRST_EXTRA_COLUMN:] * (batch.tokens >= 0)[:, None]
@@ -255,7 +238,7 @@ class HmmTagger(Component[TagModel]):
         found = []
         for run in batches(docs):
             with reading:
-                batch = self.cache.read(run)
+                batch = self._read(run)
                 found += np.split(self._decode(batch, run[0].vocab), batch.doc_starts[1:-1])
         return found
 
@@ -263,11 +246,17 @@ class HmmTagger(Component[TagModel]):
         """Write what `predict` gave for these Docs."""
         for doc, numbers in zip(docs, labels, strict=True):
             with reading:
-                self._write([doc], self.cache.read([doc]), numbers)
+                self._write([doc], self._read([doc]), numbers)
 
     def _annotate(self, docs: Sequence[Doc]) -> None:
-        batch = self.cache.read(docs)
+        batch = self._read(docs)
         self._write(docs, batch, self._decode(batch, docs[0].vocab))
+
+    def _read(self, docs: Sequence[Doc]) -> Batch[Any]:
+        batch = self.cache.read(docs)
+        if self._tokenizer is not None and self._keeps(batch):
+            clear_tokenizer_values(docs, batch, self._tokenizer)
+        return batch
 
     def _keeps(self, batch: Batch[Any]) -> bool:
         return not self.overwrite and bool(np.count_nonzero(batch.columns[:, FIRST_EXTRA_COLUMN:]))
@@ -280,17 +269,12 @@ class HmmTagger(Component[TagModel]):
         return labels[:-1]
 
     def _write(self, docs: Sequence[Doc], batch: Batch[Any], labels: NDArray[np.int32]) -> None:
-        tables, _, fields, attributes, label_values = self._output_for(docs[0].vocab)
-        values, keeps = label_values.take(labels, axis=0), self._keeps(batch)
-        if keeps:
-            present = batch.columns[:, FIRST_EXTRA_COLUMN:][:, fields]
-            self._warn_if_idle(docs, present[:, 0])
-            values = np.where(present, present, values)
-        start = 0
-        for doc, end in zip(docs, batch.doc_starts[1:], strict=True):
-            doc.from_array(attributes, values[start:end])  # type: ignore[arg-type]
-            start = end
-        write_records(docs, batch, tables.stored.fingerprint, keeps=keeps)
+        writer, kept = self._writer_for(docs[0].vocab), None
+        if self._keeps(batch):
+            kept = batch.columns[:, FIRST_EXTRA_COLUMN:]
+            self._warn_if_idle(docs, kept[:, writer.tables.fields[0]])
+        writer.write(docs, batch.doc_starts, labels, kept)
+        write_records(docs, batch, writer.tables.stored.fingerprint, keeps=kept is not None)
 
     def _warn_if_idle(self, docs: Sequence[Doc], tags: Values) -> None:
         # A rule may well tag a Doc of one token. A tensor shows that a neural component has run.

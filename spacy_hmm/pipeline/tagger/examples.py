@@ -9,6 +9,7 @@ from spacy.strings import StringStore
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ...corpora.annotated import NO_FEATURES, UNIVERSAL_TAGS
 from ...hmm.labels import Label, TaggedText
 from ...kernels.hashing import KeyIndex, mix
 from ...words import BOUNDARY, LOWER_WORD
@@ -16,7 +17,6 @@ from ..batch import FIRST_EXTRA_COLUMN, Batch, Spellings, read_words
 
 # In the order of Label's fields.
 ATTRIBUTES = (TAG, POS, MORPH)
-NO_FEATURES = "_"
 
 Values = NDArray[np.uint64]
 
@@ -50,9 +50,12 @@ def _gold_values(gold: Batch[Spellings], strings: StringStore) -> Values:
     values = np.zeros((len(gold.sequence), len(ATTRIBUTES)), np.uint64)
     is_token = gold.sequence != BOUNDARY
     values[is_token] = gold.columns[gold.tokens[is_token], FIRST_EXTRA_COLUMN:]
-    tags, _, morphs = values.T
+    tags, parts_of_speech, morphs = values.T
     tags[tags == np.uint64(strings["_"])] = 0
     tags[(tags == np.uint64(strings["-"])) & (gold.kinds[gold.sequence] >= LOWER_WORD)] = 0
+    # As in a file: where the only tags are universal ones, they are the POS too.
+    if UNIVERSAL_TAGS.issuperset(map(strings.__getitem__, set(tags.tolist()) - {0})):
+        np.copyto(parts_of_speech, tags, where=parts_of_speech == 0)
     if not morphs[morphs != np.uint64(strings[NO_FEATURES])].any():
         morphs[:] = 0
     return values

@@ -262,3 +262,22 @@ def test_predict_changes_nothing_and_set_annotations_writes(nlp):
     tagger.set_annotations(docs, labels)
     tags = [[token.tag_ for token in doc] for doc in docs]
     assert tags == [["NNS", "_SP", "VBP", "."], [], ["PRP", "MD", "FW"]]
+
+
+def test_tags_from_the_tokenizer_are_replaced_and_those_of_a_rule_are_kept():
+    nlp = spacy.blank("en")
+    nlp.tokenizer = lambda text: Doc(nlp.vocab, text.split(), tags=["?"] * len(text.split()))
+    nlp.add_pipe("attribute_ruler").add([[{"ORTH": "loudly"}]], {"TAG": "FW"})
+    nlp.add_pipe("hmm_tagger")
+    assert [token.tag_ for token in nlp("They bark loudly")] == ["PRP", "VBP", "FW"]
+
+
+def test_docs_that_came_before_their_source_failed_are_tagged(nlp):
+    def texts():
+        yield "They bark."
+        raise OSError("cut off")
+
+    docs = nlp.pipe(texts())
+    assert next(docs)[0].tag_ == "PRP"
+    with pytest.raises(OSError, match="cut off"):
+        next(docs)

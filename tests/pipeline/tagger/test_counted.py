@@ -81,3 +81,10 @@ def test_unknown_words_go_by_their_suffix_and_capital(train_tagger):
 def test_counted_says_that_it_cannot_adapt(train_tagger):
     with pytest.raises(SpacyHmmError, match="Counted cannot fine-tune base"):
         train_tagger(TEXTBOOK, counted(), base="bundled")
+
+
+@pytest.mark.parametrize("smoothing", [True, False])
+def test_the_dotted_capital_folds_to_a_plain_i(train_tagger, smoothing):
+    counted = {"@hmm_estimators": "spacy_hmm.Counted.v1", "ngram": 1, "smoothing": smoothing}
+    nlp = train_tagger(["iyi/ADJ", "Ali/PROPN", "Ayşe/PROPN"], counted)
+    assert nlp("İyi")[0].tag_ == "ADJ"

@@ -52,7 +52,7 @@ def test_one_word_is_corpus_enough(train_tagger, estimator):
 
 @pytest.mark.parametrize(
     ("word", "expected"),
-    [("a/X", ["TAG"]), ("a//NOUN", ["POS"]), ("a///Case=Nom", ["MORPH"]), ("a/_/X/_", ["POS"])],
+    [("a/N", ["TAG"]), ("a//NOUN", ["POS"]), ("a///Case=Nom", ["MORPH"]), ("a/_/X/_", ["POS"])],
 )
 def test_only_what_the_examples_carry_is_written(train_tagger, estimator, word, expected):
     nlp = train_tagger([word], estimator)
@@ -243,3 +243,11 @@ def test_the_scorer_reports_each_attribute(train_tagger, tagged_examples, farm):
     nlp = train_tagger(farm, COUNTED)
     scores = nlp.evaluate(tagged_examples(nlp, [farm[0].replace("/DT/", "/XX/")]))
     assert (scores["tag_acc"], scores["pos_acc"], scores["morph_acc"]) == (0.75, 1, 1)
+
+
+def test_universal_tags_alone_are_the_parts_of_speech_too(train_tagger, estimator):
+    nlp = train_tagger(["dogs/NOUN bark/VERB", "cats/NOUN purr/VERB"] * 3, estimator)
+    assert [(token.tag_, token.pos_) for token in nlp("cats bark")] == [
+        ("NOUN", "NOUN"),
+        ("VERB", "VERB"),
+    ]
