@@ -20,7 +20,7 @@ from .corpora.splits import find_splits
 from .corpora.treebanks import read_treebank, write_docs
 from .errors import InputError, SpacyHmmError
 from .pipeline.configs import untrainable
-from .pipes import CHECKER, LEMMATIZER, SENTER
+from .pipes import CHECKER, LEMMATIZER, SENTER, TAGGER
 from .plausibility.arguments.tags import PENN_TAGS
 from .text import StrPath, expand, expand_inputs
 from .tokenizer import REGISTERED_NAME
@@ -135,9 +135,13 @@ def _fit_components(
             config["initialize"]["components"].pop(name, None)
         elif factory == CHECKER and settings["method"] == "full":
             settings["method"] = _method(nlp, train, note)
-        elif factory == LEMMATIZER and tokenised.has_annotation("LEMMA"):
-            settings["overwrite"] = True  # as in Japanese, where it would otherwise never write
-        elif factory == SENTER and base and Path(base, name).is_dir():
+        if factory in (TAGGER, LEMMATIZER) and tokenised.has_annotation("TAG"):
+            settings["overwrite"] = True  # the Japanese and Korean tokenizers annotate
+        if (
+            factory in (SENTER, LEMMATIZER)
+            and base
+            and (base == "bundled" or Path(base, name).is_dir())
+        ):
             start["base"] = str(base)
 
 

@@ -23,7 +23,7 @@ def prepare(
         str, Option(metavar="PATH", help="Labelled sentences that calibrate the checker.")
     ] = "",
     base: Annotated[
-        str, Option(metavar="PATH", help='A tagger to adapt: "bundled" or a saved pipeline.')
+        str, Option(metavar="PATH", help='The tables to adapt: "bundled" or a saved pipeline.')
     ] = "",
     project: Annotated[
         Path | None,

@@ -110,6 +110,31 @@ def test_a_component_without_its_annotation_is_left_out(prepare, text, left_out)
     assert spacy.load("alone/model-best").pipe_names == expected
 
 
+def test_a_tokenizers_own_tags_and_lemmas_are_replaced(prepare, monkeypatch):
+    def annotated(nlp, text):
+        doc = nlp.tokenizer(text)
+        for token in doc:
+            token.tag_ = token.lemma_ = "tokenizer's"
+        return doc
+
+    monkeypatch.setattr(spacy.Language, "make_doc", annotated)
+    prepare(WITH_LEMMAS, "--lang", "pt")
+    train("corpus/config.cfg", "training")
+    token = spacy.load("training/model-best")("Meninas leem.")[0]
+    assert (token.tag_, token.lemma_) == ("NOUN", "menina")
+
+
+def test_each_component_goes_on_from_a_base_that_has_it(prepare):
+    def bases(base):
+        prepare(WITH_LEMMAS, "--base", base)
+        settings = spacy.util.load_config("corpus/config.cfg", interpolate=True)["initialize"]
+        return [each.get("base") for each in settings["components"].values()][:3]
+
+    assert bases("bundled") == ["bundled"] * 3
+    Path("old/hmm_tagger").mkdir(parents=True)
+    assert bases("old") == ["bundled", "old", None]
+
+
 def test_the_template_may_lack_the_checker(prepare):
     assert prepare(PENN, "--config", ROOT / "configs/tagger.cfg").code == 0
     assert spacy.util.load_config("corpus/config.cfg")["nlp"]["pipeline"] == ["hmm_tagger"]
