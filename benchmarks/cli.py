@@ -14,13 +14,11 @@ from typing import NamedTuple
 
 PIPE = """
 import sys, spacy
-nlp = spacy.blank("en")
-for factory in sys.argv[2:]:
-    nlp.add_pipe(factory)
+nlp = spacy.load("spacy_hmm", exclude=sys.argv[2])
 for doc in nlp.pipe(line.rstrip("\\n") for line in open(sys.argv[1], encoding="utf-8")):
     pass
 """
-FACTORIES = {"tag": ["hmm_tagger"], "check": ["hmm_tagger", "semantic_checker"]}
+UNUSED = {"tag": "semantic_checker", "check": "hmm_lemmatizer"}
 COMMANDS = [
     "tag",
     "tag --workers 2",
@@ -68,8 +66,8 @@ def main() -> None:
     for command in arguments.commands:
         name, *options = command.split()
         if name not in bare:
-            bare[name] = measure("-c", PIPE, arguments.file, *FACTORIES[name])
-            print_row(f"`nlp.pipe` with {' and '.join(FACTORIES[name])}", bare[name], bare[name])
+            bare[name] = measure("-c", PIPE, arguments.file, UNUSED[name])
+            print_row(f"`nlp.pipe` without {UNUSED[name]}", bare[name], bare[name])
         cost = measure("-m", "spacy_hmm", name, *options, "--file", arguments.file)
         print_row(f"`{command}`", cost, bare[name])
 
