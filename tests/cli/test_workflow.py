@@ -126,12 +126,13 @@ def test_a_tokenizers_own_tags_and_lemmas_are_replaced(prepare, monkeypatch):
 
 def test_each_component_goes_on_from_a_base_that_has_it(prepare):
     def bases(base):
-        prepare(WITH_LEMMAS, "--base", base)
+        assert prepare(WITH_LEMMAS, "--base", base).code == 0
         settings = spacy.util.load_config("corpus/config.cfg", interpolate=True)["initialize"]
         return [each.get("base") for each in settings["components"].values()][:3]
 
     assert bases("bundled") == ["bundled"] * 3
     Path("old/hmm_tagger").mkdir(parents=True)
+    Path("old/config.cfg").touch()
     assert bases("old") == ["bundled", "old", None]
 
 
