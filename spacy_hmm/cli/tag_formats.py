@@ -59,9 +59,9 @@ def _choose(condition: NDArray[np.bool_], if_true: str, if_false: str) -> String
     return np.array([if_false, if_true], object)[condition.view(np.uint8)]
 
 
-def _spell_numbers(numbers: NDArray[Any], template: str) -> Strings:
+def _spell_each(numbers: NDArray[Any], spell: Callable[[int], str]) -> Strings:
     distinct, inverse = np.unique(numbers, return_inverse=True)
-    return np.array(list(map(template.format, distinct.tolist())), object)[inverse]
+    return np.array(list(map(spell, distinct.tolist())), object)[inverse]
 
 
 def _pieces(*columns: Any) -> list[str]:
@@ -69,7 +69,8 @@ def _pieces(*columns: Any) -> list[str]:
     table = np.empty((len(columns[0]), len(columns)), object)
     for index, column in enumerate(columns):
         table[:, index] = column
-    return list(table.ravel().tolist())
+    pieces: list[str] = table.ravel().tolist()
+    return pieces
 
 
 def _pad(word: str) -> str:
@@ -115,11 +116,11 @@ class TagFormatter:
         self._strings = docs[0].vocab.strings
         return Output(self._write(_Tokens(self._reader.read(docs)), passages), {"all": len(docs)})
 
-    def _words(self, tokens: _Tokens) -> list[str]:
-        return list(map(self._word, tokens.columns[:, 0].tolist()))
+    def _words(self, tokens: _Tokens) -> Strings:
+        return _spell_each(tokens.columns[:, 0], self._word)
 
-    def _lemmas(self, tokens: _Tokens) -> list[str]:
-        return list(map(self._lemma, tokens.columns[:, _LEMMA_COLUMN].tolist()))
+    def _lemmas(self, tokens: _Tokens) -> Strings:
+        return _spell_each(tokens.columns[:, _LEMMA_COLUMN], self._lemma)
 
     def _analyses(self, tokens: _Tokens, spell: Analysis) -> Strings:
         analyses = tokens.columns[:, _ANALYSIS_COLUMNS]
@@ -147,7 +148,7 @@ class TagFormatter:
     def _jsonl(self, tokens: _Tokens, passages: list[Passage]) -> str:
         columns = (
             self._words(tokens),
-            _spell_numbers(tokens.columns[:, _OFFSET_COLUMN], ', "start": {}'),
+            _spell_each(tokens.columns[:, _OFFSET_COLUMN], ', "start": {}'.format),
             self._analyses(tokens, _json_analysis),
             self._lemmas(tokens),
         )
@@ -173,7 +174,7 @@ class TagFormatter:
         words = self._words(tokens)
         text = _pieces(words, _choose(spaced, " ", ""))
         rows = _pieces(
-            _spell_numbers(word_ids, "{}\t"),
+            _spell_each(word_ids, "{}\t".format),
             words,
             self._lemmas(tokens),
             self._analyses(tokens, spell),
