@@ -95,7 +95,7 @@ def prepare_training(
     if not corpus:
         _write_sentences(splits["train"], output / "text.txt")
     # Otherwise the log would show an attribute that the data lacks as all wrong.
-    config["training"]["score_weights"] = {
+    config["training"]["score_weights"] = config["training"].get("score_weights", {}) | {
         f"{name.lower()}_acc": 1.0
         if all(any(doc.has_annotation(name) for doc in docs) for docs in splits.values())
         else None

@@ -8,8 +8,13 @@ import numpy as np
 from spacy.language import Language
 
 from ..corpora.judgements import Labelled, Pair
+from ..pipeline.checker.scorer import (
+    area_under_curve,
+    confusion,
+    pair_accuracy,
+    threshold_for_false_alarms,
+)
 from ..pipes import CHECKER, last_component
-from .scorers import area_under_curve, confusion, pair_accuracy, threshold_for_false_alarms
 
 
 @dataclass(frozen=True)

@@ -124,6 +124,7 @@ def make_checker_scorer() -> Scorer:
         "scorer": {"@scorers": "spacy_hmm.checker_scorer.v1"},
     },
     # Most dev sets have no plausibility labels, so these take no part in choosing the best model.
+    # Perplexity is left out: a package's README would print it as a percentage.
     default_score_weights={
         "plausibility_acc": None,
         "plausibility_p": None,
@@ -132,7 +133,6 @@ def make_checker_scorer() -> Scorer:
         "plausibility_auc": None,
         "plausibility_pair_acc": None,
         "plausibility_confusion": None,
-        "perplexity": None,
     },
 )
 def make_semantic_checker(

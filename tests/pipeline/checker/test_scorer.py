@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import spacy
+from spacy.cli.package import generate_readme
+from spacy.training.loop import update_meta
 
 from spacy_hmm import SpacyHmmError
 from spacy_hmm.corpora.judgements import Labelled, Pair
@@ -43,6 +45,14 @@ def test_unlabelled_text_gets_only_a_perplexity(nlp):
     scores = nlp.evaluate([example])
     assert scores["perplexity"] == pytest.approx(nlp("cats nap")._.perplexity)
     assert {value for name, value in scores.items() if name.startswith("plausibility")} == {None}
+
+
+def test_with_any_config_a_packages_readme_has_no_scaled_or_unmeasured_score(nlp):
+    scores = nlp.evaluate([spacy.training.Example.from_dict(nlp.make_doc("cats nap"), {})])
+    update_meta(nlp.config["training"], nlp, {"other_scores": scores, "losses": {}})
+    readme = generate_readme(nlp.meta)
+    assert "PERPLEXITY" not in readme
+    assert "PLAUSIBILITY_" not in readme
 
 
 def test_the_area_under_the_curve_is_the_accuracy_over_all_pairs():
