@@ -12,7 +12,7 @@ vars:
   corpus: ""
   # Sentences labelled plausible or not, which refit the checker's calibration.
   labelled: ""
-  # The senter, tagger and lemmatizer to adapt: "bundled" or a saved pipeline.
+  # The senter, tagger and lemmatizer to fine-tune: "bundled" or a saved pipeline.
   base: ""
   # The treebank's encoding, if it is not UTF-8 or UTF-16.
   encoding: ""

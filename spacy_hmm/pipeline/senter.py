@@ -81,7 +81,7 @@ class HmmSenter(Component[Splitter]):
     ) -> None:
         """Train on `corpus`, or else on the examples. Without sentence starts, the tables stay.
 
-        base: "bundled" or a saved senter, to go on from.
+        base: "bundled" or a saved senter, to fine-tune.
         """
         start = Splitter.untrained() if base is None else self.load_tables(base)
         examples = training_examples(get_examples, nlp, corpus)
