@@ -1,33 +1,31 @@
 """Time `spacy-hmm tag` and `check` beside a bare `nlp.pipe` loop over the same file.
 
-    python benchmarks/cli.py big.txt
+    python -m benchmarks.cli DATA
 
 Every run is a new process, start-up included. Needs Linux, and idle cores for the wall times.
 """
 
-import argparse
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from typing import NamedTuple
 
+from .harness.documents import add_size_option, read_documents
+from .harness.report import Table, make_parser, run
+
 PIPE = """
 import sys, spacy
-nlp = spacy.load("spacy_hmm", exclude=sys.argv[2])
+nlp = spacy.load("spacy_hmm", exclude=sys.argv[2:])
 for doc in nlp.pipe(line.rstrip("\\n") for line in open(sys.argv[1], encoding="utf-8")):
     pass
 """
-UNUSED = {"tag": "semantic_checker", "check": "hmm_lemmatizer"}
-COMMANDS = [
-    "tag",
-    "tag --workers 2",
-    "tag --format conllu",
-    "tag --format jsonl",
-    "check",
-    "check --workers 2",
-    "check --format jsonl",
-]
+# For each command, the component that it does not run, and the options to time it with.
+COMMANDS = {
+    "tag": ("semantic_checker", ["", "--format conllu", "--format jsonl", "--workers 2"]),
+    "check": ("hmm_lemmatizer", ["", "--format jsonl", "--workers 2"]),
+}
 
 
 class Cost(NamedTuple):
@@ -35,8 +33,16 @@ class Cost(NamedTuple):
     cpu: float  # seconds, of all the processes
     peak: float  # MB, of the largest process
 
+    def cells(self, bare):
+        return (
+            f"{self.cpu:.1f}",
+            f"{bare.cpu / self.cpu:.0%}",
+            f"{self.wall:.1f}",
+            f"{self.peak:.0f}",
+        )
 
-def measure(*arguments: str) -> Cost:
+
+def measure(*arguments):
     started = time.perf_counter()
     process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -47,30 +53,22 @@ def measure(*arguments: str) -> Cost:
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def print_row(name: str, cost: Cost, bare: Cost) -> None:
-    print(
-        f"| {name} | {cost.cpu:.1f} | {bare.cpu / cost.cpu:.0%} | {cost.wall:.1f} "
-        f"| {cost.peak:.0f} |",
-        flush=True,
-    )
+def rows(arguments):
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".txt") as file:
+        print(*filter(None, read_documents(arguments)), sep="\n", file=file, flush=True)
+        for command, (unused, variants) in COMMANDS.items():
+            measure("-m", "spacy_hmm", command, "This compiles the kernels.")
+            bare = measure("-c", PIPE, file.name, unused)
+            yield [f"`nlp.pipe` without `{unused}`", *bare.cells(bare)]
+            for options in variants[:1] if arguments.sample else variants:
+                words = [command, *options.split()]
+                cost = measure("-m", "spacy_hmm", *words, "--file", file.name)
+                yield [f"`{' '.join(words)}`", *cost.cells(bare)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", help="plain text, one passage a line")
-    parser.add_argument("commands", nargs="*", default=COMMANDS, help='such as "tag --workers 2"')
-    arguments = parser.parse_args()
-    measure("-m", "spacy_hmm", arguments.commands[-1].split()[0], "This compiles the kernels.")
-    print("| Run | CPU s | Speed against `nlp.pipe` | Wall s | Peak MB |\n|---|--:|--:|--:|--:|")
-    bare: dict[str, Cost] = {}
-    for command in arguments.commands:
-        name, *options = command.split()
-        if name not in bare:
-            bare[name] = measure("-c", PIPE, arguments.file, UNUSED[name])
-            print_row(f"`nlp.pipe` without {UNUSED[name]}", bare[name], bare[name])
-        cost = measure("-m", "spacy_hmm", name, *options, "--file", arguments.file)
-        print_row(f"`{command}`", cost, bare[name])
-
+COLUMNS = ["Run", "CPU s:", "Speed against `nlp.pipe`:", "Wall s:", "Peak MB:"]
 
 if __name__ == "__main__":
-    main()
+    parser = make_parser(__doc__)
+    add_size_option(parser)
+    run(parser, {"commands": Table(COLUMNS, rows)}, lambda given: given)

@@ -1,23 +1,22 @@
 """Measure the lemmatizer's accuracy, with gold tokens and with each pipeline's own tags.
 
-    python benchmarks/lemmatizer.py DATA [NAME...] [--split dev] [--peer-seconds 300]
-    python benchmarks/lemmatizer.py DATA --floors
+    python -m benchmarks.lemmatizer DATA [TABLE...] [--peer-seconds 300]
+    python -m benchmarks.lemmatizer DATA --floors
 
-Times are CPU times. The English rows need en_core_web_sm; `--floors` needs no peer.
+The table `english` needs en_core_web_sm; `--floors` needs no peer.
 """
 
-import argparse
 import random
-import sys
 from functools import partial
-from pathlib import Path
 
 import spacy
-from gold import Treebanks, accuracy, annotate, untagged
-from report import print_row
 from spacy.tokens import Doc
 from spacy.training import Example
-from timing import timed
+
+from .harness.gold import accuracy, annotate, untagged
+from .harness.inputs import Inputs
+from .harness.report import Floor, Table, make_parser, rounded, run
+from .harness.timing import timed
 
 LEMMA = ("LEMMA",)
 ENGLISH, TRAINED = ("en_ewt", "en_pud"), ("pt_bosque", "ru_taiga")
@@ -40,87 +39,78 @@ def examples_for(nlp, docs):
     return [Example(untagged(gold, nlp.vocab), gold) for gold in golds]
 
 
-def train_ours(name, treebanks, factories):
+def train_ours(name, setup, factories):
     """The pipeline, and the seconds that each component took."""
     nlp = spacy.blank(name.partition("_")[0])
-    examples = examples_for(nlp, treebanks.sentences(name, "train"))
-    pipes = map(nlp.add_pipe, factories)
+    examples = examples_for(nlp, setup.sentences(name, "train"))
+    pipes = list(map(nlp.add_pipe, factories))
+    nlp.initialize(lambda: examples[:20])  # compiles
     return nlp, [timed(partial(pipe.initialize, lambda: examples))[1] for pipe in pipes]
 
 
-def train_peer(name, treebanks, budget):
-    """spaCy's trainable_lemmatizer at its best on the dev split, and that split's curve."""
+def train_peer(name, setup, budget):
+    """spaCy's trainable_lemmatizer at its best on the dev split, and the seconds in all."""
     spacy.util.fix_random_seed(0)
     nlp = spacy.blank(name.partition("_")[0])
     nlp.add_pipe("trainable_lemmatizer")
-    examples = examples_for(nlp, treebanks.sentences(name, "train"))
+    examples = examples_for(nlp, setup.sentences(name, "train"))
     optimizer, seconds = timed(partial(nlp.initialize, lambda: examples))
     curve, best = [], b""
     while len(curve) < PEER_CHECKS:
-        batch = random.sample(examples, PEER_BATCH)
+        batch = random.sample(examples, min(PEER_BATCH, len(examples)))
         seconds += timed(partial(nlp.update, batch, drop=0.1, sgd=optimizer))[1]
         if seconds >= budget * (len(curve) + 1) / PEER_CHECKS:
-            curve.append(score(nlp, treebanks.sentences(name, "dev")))
+            curve.append(score(nlp, setup.sentences(name, "dev")))
             if curve[-1] == max(curve):
                 best = nlp.to_bytes()
-    return nlp.from_bytes(best), seconds, curve
+    return nlp.from_bytes(best), seconds
 
 
-def english_rows(name, treebanks, arguments):
-    gold = treebanks.sentences(name, arguments.split)
-    yield ["bundled", score(bundled(), gold), "", ""]
-    yield ["en_core_web_sm", score(spacy.load("en_core_web_sm", exclude=["ner"]), gold), "", ""]
+def english_rows(setup):
+    pipelines = bundled(), spacy.load("en_core_web_sm", exclude=["ner"])
+    for name, gold in setup.scored(*ENGLISH):
+        yield [name, *(f"{score(nlp, gold):.2f}" for nlp in pipelines)]
 
 
-def trained_rows(name, treebanks, arguments):
-    gold = treebanks.sentences(name, arguments.split)
-    nlp, (tagger, ours) = train_ours(name, treebanks, ["hmm_tagger", "hmm_lemmatizer"])
-    yield ["hmm_lemmatizer", score(nlp, gold), f"{ours:.1f}", f"its tagger took {tagger:.0f} s"]
-    if arguments.peer_seconds:
-        peer, seconds, curve = train_peer(name, treebanks, arguments.peer_seconds)
-        note = "dev, at each tenth of the time: " + " ".join(f"{point:.1f}" for point in curve)
-        yield ["trainable_lemmatizer", score(peer, gold), f"{seconds:.0f}", note]
+def trained_rows(setup):
+    budget = 1 if setup.arguments.sample else setup.arguments.peer_seconds
+    for name, gold in setup.scored(*TRAINED):
+        nlp, seconds = train_ours(name, setup, ["hmm_tagger", "hmm_lemmatizer"])
+        theirs = ["", ""]
+        if budget:
+            peer, peer_seconds = train_peer(name, setup, budget)
+            theirs = [f"{score(peer, gold):.2f}", rounded(peer_seconds)]
+        yield [name, f"{score(nlp, gold):.2f}", *map(rounded, reversed(seconds)), *theirs]
 
 
-def floor_score(name, treebanks):
-    gold = treebanks.sentences(name, "test")
+TABLES = {
+    "english": Table(["Treebank", "Bundled, %:", "en_core_web_sm:"], english_rows),
+    "trained": Table(
+        [
+            *("Treebank", "Ours, %:", "Training, s:", "Its tagger's:"),
+            *("`trainable_lemmatizer`, %:", "Training, s:"),
+        ],
+        trained_rows,
+    ),
+}
+
+
+def floor_score(name, setup):
+    gold = setup.sentences(name, "test")
     if name in ENGLISH:
         return score(bundled(), gold)
-    nlp, _ = train_ours(name, treebanks, ["hmm_lemmatizer"])
+    nlp, _ = train_ours(name, setup, ["hmm_lemmatizer"])
     docs = [Doc(nlp.vocab).from_bytes(doc.to_bytes(exclude=["user_data"])) for doc in gold]
     nlp.get_pipe("hmm_lemmatizer").overwrite = True
     return accuracy(list(nlp.pipe(docs)), gold, LEMMA)
 
 
-def reaches_floors(treebanks):
-    figures = {name: floor_score(name, treebanks) for name in FLOORS}
-    for name, figure in figures.items():
-        verdict = "reaches" if figure >= FLOORS[name] else "MISSES"
-        print(f"Lemmas on {name}: {figure:.2f} {verdict} its floor of {FLOORS[name]}")
-    return all(figures[name] >= floor for name, floor in FLOORS.items())
-
-
-def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("data", type=Path, help="the folder that holds treebanks/")
-    parser.add_argument("names", nargs="*", default=[*ENGLISH, *TRAINED], help="treebanks")
-    parser.add_argument("--split", choices=["test", "dev"], default="test")
-    parser.add_argument("--peer-seconds", type=float, default=300, help="0 leaves the peer out")
-    parser.add_argument("--floors", action="store_true", help="a quick run; fail below the floors")
-    arguments = parser.parse_intermixed_args()
-    treebanks = Treebanks(arguments.data)
-    if arguments.floors:
-        sys.exit(not reaches_floors(treebanks))
-    print_row(["Treebank", "Lemmatizer", "Accuracy, %", "Training, s", "Note"])
-    print_row(["---", "---", "--:", "--:", "---"])
-    for name in arguments.names:
-        if (treebanks.folder / name / f"{arguments.split}.conllu.xz").exists():
-            rows = english_rows if name in ENGLISH else trained_rows
-            for model, figure, *rest in rows(name, treebanks, arguments):
-                print_row([name, model, f"{figure:.2f}", *rest])
+def floors(setup):
+    for name, bound in FLOORS.items():
+        yield Floor(f"lemmas on {name}", floor_score(name, setup), bound)
 
 
 if __name__ == "__main__":
-    main()
+    parser = make_parser(__doc__)
+    parser.add_argument("--peer-seconds", type=float, default=300, help="0 leaves the peer out")
+    run(parser, TABLES, Inputs, floors)

@@ -9,7 +9,9 @@ from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
-from gold import count_tokens, untagged, words_of
+
+from .gold import count_tokens, untagged, words_of
+from .report import rounded
 
 # Loads the tables and the kernels, and leaves only a few words in the caches.
 WARM_UP = "Alice eats an apple. Apple eats Alice."
@@ -76,27 +78,40 @@ def on_docs(load, docs, untimed=0):
     return Contender(passes, count_tokens(docs))
 
 
-def on_texts(load, docs, one_a_call=False):
-    """A whole pipeline, tokenizer included, on the Docs' text."""
+def on_texts(load, docs):
+    """A whole pipeline, tokenizer included, called once on each Doc's text."""
     texts = [doc.text for doc in docs]
 
     def passes():
         nlp = load()
         nlp(WARM_UP)
         while True:
-            yield partial(consume, map(nlp, texts) if one_a_call else nlp.pipe(texts))
+            yield partial(consume, map(nlp, texts))
 
     return Contender(passes, count_tokens(docs))
 
 
 def on_words(load, docs):
-    """A peer tagger, on ready lists of words."""
-    words = list(map(words_of, docs))
+    """`load` gives a function that tags ready lists of words."""
 
     def passes():
-        peer = load()
-        peer.predict([WARM_UP.split()])
+        tag = load()
+        tag([WARM_UP.split()])
         while True:
-            yield partial(peer.predict, words)
+            # New strings for each pass, since Python keeps a string's hash.
+            yield partial(tag, list(map(words_of, docs)))
 
     return Contender(passes, count_tokens(docs))
+
+
+COMPARISON = [
+    *("Interface", "Peer", "k tokens/s:", "Peer's:", "Ratio:"),
+    *("Second pass:", "Peer's:", "Ratio:"),
+]
+
+
+def compared(name, ours, peer_name, peer, repeats):
+    """A row under the columns `COMPARISON`."""
+    speeds = best_speeds([ours, peer], repeats, passes=2).T / 1000
+    figures = (figure for own, theirs in speeds for figure in (own, theirs, own / theirs))
+    return [name, peer_name, *map(rounded, figures)]

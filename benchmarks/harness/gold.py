@@ -11,8 +11,8 @@ from spacy.tokens import Doc
 from spacy_hmm.corpora.treebanks import read_treebank
 from spacy_hmm.text import read_lines
 
-XPOS, UPOS, FEATS, EVERYTHING = ("TAG",), ("POS",), ("POS", "MORPH"), ("TAG", "POS", "MORPH")
-NAMES = {XPOS: "XPOS", UPOS: "UPOS", FEATS: "UPOS+FEATS", EVERYTHING: "all its annotation"}
+XPOS, UPOS, EVERYTHING = ("TAG",), ("POS",), ("TAG", "POS", "MORPH")
+NAMES = {XPOS: "XPOS", UPOS: "UPOS", EVERYTHING: "all its annotation"}
 
 
 def _places(path):
@@ -97,3 +97,11 @@ def annotate(nlp, docs, spell=str):
 
 def accuracy(predicted, gold, attributes):
     return agreement(values(predicted, attributes), values(gold, attributes))
+
+
+def feats_accuracy(predicted, gold):
+    """Per cent of all tokens, with those that have no features, whose MORPH is right."""
+    found, expected = (
+        [str(token.morph) for doc in docs for token in doc] for docs in (predicted, gold)
+    )
+    return 100 * np.mean(np.array(found) == expected)

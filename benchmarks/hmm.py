@@ -1,5 +1,7 @@
 """The general HMM beside hmmlearn, on random dense models and arrays of integers.
 
+    python -m benchmarks.hmm
+
 hmmlearn gets all the sequences in one call, and is timed with the quicker of its implementations.
 """
 
@@ -9,10 +11,11 @@ from itertools import product
 
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM
-from report import Table, rounded
-from timing import best_seconds, repeating
 
 from spacy_hmm import HiddenMarkovModel
+
+from .harness.report import Table, make_parser, rounded, run
+from .harness.timing import best_seconds, repeating
 
 SYMBOLS = 100
 STATES = 5, 50
@@ -22,14 +25,6 @@ ROUNDS = 10
 PASSES = 3
 # "log" takes several times as long on sums over paths, so only Viterbi is timed with both.
 BOTH, SCALING = ["log", "scaling"], ["scaling"]
-
-
-def random_model(states):
-    return HiddenMarkovModel.random(states, SYMBOLS)
-
-
-def random_observations(length):
-    return np.random.default_rng(0).integers(SYMBOLS, size=length).tolist()
 
 
 def peer_of(model, implementation):
@@ -78,27 +73,31 @@ def fitting(model, sequences, peers, joined):
     return ours, theirs, ours().arrays.emissions, theirs[0]().emissionprob_
 
 
-def rows(name, job, implementations, setup):
+JOBS = [
+    ("Viterbi", viterbi, BOTH),
+    ("likelihood", likelihood, SCALING),
+    ("posteriors", posteriors, SCALING),
+    (f"{ROUNDS} rounds of Baum-Welch", fitting, SCALING),
+]
+
+
+def rows(arguments):
     """A job gives our call, the peers' calls, and a result of each side, which must agree."""
-    for states, (count, length) in product(STATES, SHAPES):
-        model = random_model(states)
-        seen = np.array(random_observations(count * length))
+    shapes = [(arguments.sample, 20)] if arguments.sample else SHAPES
+    for (name, job, implementations), states, (count, length) in product(JOBS, STATES, shapes):
+        model = HiddenMarkovModel.random(states, SYMBOLS)
+        seen = np.random.default_rng(0).integers(SYMBOLS, size=count * length)
         peers = [peer_of(model, implementation) for implementation in implementations]
         joined = seen[:, None], [length] * count
         ours, theirs, *results = job(model, np.split(seen, count), peers, joined)
         np.testing.assert_allclose(*results, rtol=1e-6, atol=1e-6)
         passes = 1 if job is fitting else PASSES
-        times = best_seconds([*map(repeating, [ours, *theirs])], setup.repeats, passes)
+        times = best_seconds([*map(repeating, [ours, *theirs])], arguments.repeats, passes)
         own, peer = 1000 * times[0].min(), 1000 * times[1:].min()
         yield [name, str(states), f"{count:,} × {length:,}", *map(rounded, (own, peer, peer / own))]
 
 
-TABLE = Table(
-    ["Job", "States:", "Sequences × length:", "ms:", "hmmlearn:", "Times as fast:"],
-    {
-        "viterbi": partial(rows, "Viterbi", viterbi, BOTH),
-        "likelihood": partial(rows, "likelihood", likelihood, SCALING),
-        "posteriors": partial(rows, "posteriors", posteriors, SCALING),
-        "fit": partial(rows, f"{ROUNDS} rounds of Baum-Welch", fitting, SCALING),
-    },
-)
+COLUMNS = ["Job", "States:", "Sequences × length:", "ms:", "hmmlearn:", "Times as fast:"]
+
+if __name__ == "__main__":
+    run(make_parser(__doc__, data=False), {"speed": Table(COLUMNS, rows)}, lambda given: given)

@@ -1,9 +1,9 @@
 """Measure the n-gram tables beside KenLM, and at scale.
 
-    python benchmarks/ngrams.py agree sample.txt --kenlm KENLM/bin
-    python benchmarks/ngrams.py build corpus.txt --kenlm KENLM/bin
-    python benchmarks/ngrams.py score held-out.txt --tables FOLDER --kenlm KENLM/bin
-    python benchmarks/ngrams.py scale 50 500
+    python -m benchmarks.ngram agree sample.txt --kenlm KENLM/bin
+    python -m benchmarks.ngram build corpus.txt --kenlm KENLM/bin
+    python -m benchmarks.ngram score held-out.txt --tables FOLDER --kenlm KENLM/bin
+    python -m benchmarks.ngram scale 50 500
 
 Text has one sentence of tokens a line, and no blank lines. `scale` takes millions of tokens.
 Needs Linux, KenLM's lmplz and build_binary, and its Python module.
@@ -24,12 +24,13 @@ from typing import NamedTuple
 import kenlm
 import numpy as np
 import psutil
-from report import print_row
-from timing import best_seconds, repeating, timed
 
 from spacy_hmm import NgramModel
 from spacy_hmm.fields import Fields, select_words
 from spacy_hmm.storage.strings import END_BYTE, pack_strings
+
+from .harness.report import print_row
+from .harness.timing import best_seconds, repeating, timed
 
 BUILD = [sys.executable, "-m", "spacy_hmm", "build-ngrams", "--pretokenized"]
 TO_ARPA = "import sys, spacy_hmm as s; s.NgramModel.from_disk(sys.argv[1]).to_arpa(sys.argv[2])"

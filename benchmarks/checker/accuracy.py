@@ -1,14 +1,7 @@
-"""Measure the bundled checker at its default threshold, through the pipeline, on raw text.
+"""The checker's verdicts on real text and on nonsense, from raw text."""
 
-python benchmarks/checker.py DATA [--floors]
-
-DATA holds `treebanks/` and `plausibility/`. Without it, only the model-labelled pairs are measured.
-"""
-
-import argparse
 import json
 import random
-import sys
 from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
@@ -16,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 import spacy
-from models import both_components
-from report import Target, at_most, judged, print_row
 
-from spacy_hmm.corpora.treebanks import read_treebank
 from spacy_hmm.pipeline.checker.scorer import area_under_curve
 from spacy_hmm.text import read_lines
 
-OWN_PAIRS = Path(__file__).parent / "data" / "model_labelled.pairs.jsonl"
+from ..harness.inputs import english
+from ..harness.report import Floor, Table
+
+OWN_PAIRS = Path(__file__).parents[1] / "data" / "model_labelled.pairs.jsonl"
 LONG = 8
 PARAGRAPH = 5
 RESAMPLES = 1000
@@ -36,15 +29,12 @@ class Row(NamedTuple):
 
     name: str
     items: np.ndarray
-    target: Target
-    floor: float | None = None  # what CI requires, if that is less than the target
+    bound: float  # the worst per cent that CI accepts
+    at_most: bool = False
     statistic: Callable[[np.ndarray], float] = np.mean
 
     def percent(self):
         return 100 * self.statistic(self.items)
-
-    def required(self):
-        return Target(self.floor) if self.floor else self.target
 
     def interval(self):
         count = len(self.items)
@@ -55,7 +45,7 @@ class Row(NamedTuple):
 
 class Checker:
     def __init__(self, model):
-        self.nlp = spacy.load(model) if model else both_components()
+        self.nlp = spacy.load(model) if model else english("hmm_tagger", "semantic_checker")
         self.threshold = self.nlp.get_pipe("semantic_checker").threshold
 
     def alone(self, texts):
@@ -105,19 +95,18 @@ def shuffle(text, generator):
     return " ".join(words) + text[len(body) :]
 
 
-def real_text_rows(checker, treebanks):
+def real_text_rows(checker, setup):
     generator = random.Random(0)
-    for name in ("en_ewt", "en_pud"):
-        docs = read_treebank(treebanks / name / "test.conllu.xz", checker.nlp.vocab)
+    for name, docs in setup.scored("en_ewt", "en_pud"):
         texts = [doc.text.strip() for doc in docs]
         is_long = np.array([word_count(text) >= LONG for text in texts])
         for where, score in checker.settings():
             flagged = score(texts) < checker.threshold
-            yield Row(f"{name} flagged{where}", flagged, at_most(5))
+            yield Row(f"{name} flagged{where}", flagged, 5, at_most=True)
             long = f"{name} flagged, {LONG} words or more{where}"
-            yield Row(long, flagged[is_long], at_most(5))
+            yield Row(long, flagged[is_long], 5, at_most=True)
         salad = [shuffle(text, generator) for text in texts if word_count(text) >= LONG]
-        yield Row(f"{name} shuffled, flagged", checker.alone(salad) < checker.threshold, Target(90))
+        yield Row(f"{name} shuffled, flagged", checker.alone(salad) < checker.threshold, 90)
 
 
 def event_rows(checker, folder):
@@ -129,77 +118,52 @@ def event_rows(checker, folder):
         ]
         for where, score in checker.settings():
             singles = checker.singles(checker.pair_scores(pairs, score))
-            yield Row(f"eventsadapt {kind}, single{where}", singles, Target(90))
-        yield Row(
-            f"eventsadapt {kind}, pairs", rankings(checker.pair_scores(pairs)), Target(97), floor=92
-        )
+            yield Row(f"eventsadapt {kind}, single{where}", singles, 90)
+        yield Row(f"eventsadapt {kind}, pairs", rankings(checker.pair_scores(pairs)), 92)
 
 
 def other_rows(checker, folder):
     scores = checker.pair_scores(read_items(folder / "psych_semantic.pairs.jsonl"))
-    yield Row("psych_semantic, single", checker.singles(scores), Target(78), floor=75)
-    yield Row("psych_semantic, pairs", rankings(scores), Target(92))
-    for name, target, floor in ("blimp_animacy", 88, 85), ("dtfit", 80, 80), ("comve.dev", 70, 70):
+    yield Row("psych_semantic, single", checker.singles(scores), 75)
+    yield Row("psych_semantic, pairs", rankings(scores), 92)
+    for name, bound in ("blimp_animacy", 85), ("dtfit", 80), ("comve.dev", 70):
         scores = checker.pair_scores(read_items(folder / f"{name}.pairs.jsonl"))
-        yield Row(f"{name}, pairs", rankings(scores), Target(target), floor)
+        yield Row(f"{name}, pairs", rankings(scores), bound)
     for name in ("pep3k", "20q"):
         items = read_items(folder / f"{name}.dev.labelled.jsonl")
         scores = checker.alone([item["text"] for item in items])
         labelled = np.column_stack([[item["label"] for item in items], scores])
-        yield Row(
-            f"{name}, AUC", labelled, Target(70), statistic=lambda rows: area_under_curve(*rows.T)
-        )
+        yield Row(f"{name}, AUC", labelled, 70, statistic=lambda rows: area_under_curve(*rows.T))
 
 
 def own_rows(checker):
     pairs = read_items(OWN_PAIRS)
-    yield Row("model-labelled, single", checker.singles(checker.pair_scores(pairs)), Target(88))
+    yield Row("model-labelled, single", checker.singles(checker.pair_scores(pairs)), 88)
     on_fault = [
         any(span.text in pair["faults"] for span in doc.spans["implausible"])
         for pair, doc in zip(pairs, checker.nlp.pipe(pair["bad"] for pair in pairs), strict=True)
         if not doc._.is_plausible
     ]
-    yield Row(
-        "model-labelled, caught with a span on the word at fault", np.array(on_fault), Target(90)
-    )
+    yield Row("model-labelled, caught with a span on the word at fault", np.array(on_fault), 90)
 
 
-def reaches_floors(rows):
-    missed = [row for row in rows if row.required().verdict(row.percent()) == "no"]
-    for row in missed:
-        print(f"{row.name}: {row.percent():.1f}% misses its floor of {row.required().bound}%")
-    print(f"{len(rows) - len(missed)} of {len(rows)} checker figures reach their floors")
-    return not missed
+def measure(setup):
+    checker, folder = Checker(setup.arguments.model), setup.arguments.data / "plausibility"
+    yield from real_text_rows(checker, setup)
+    yield from event_rows(checker, folder)
+    yield from other_rows(checker, folder)
+    yield from own_rows(checker)
 
 
-def print_table(rows):
-    print("| Measure | Items | Result, % | 95% interval | Target | Met |")
-    print("|---|--:|--:|--:|--:|---|")
-    for row in rows:
-        percent, (low, high) = row.percent(), row.interval()
-        figures = str(len(row.items)), f"{percent:.1f}", f"{low:.1f} to {high:.1f}"
-        print_row([row.name, *figures, *judged(percent, row.target)])
+def floors(setup):
+    for row in measure(setup):
+        yield Floor(row.name, row.percent(), row.bound, row.at_most)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, nargs="?")
-    parser.add_argument("--model", help="a saved pipeline to measure instead")
-    parser.add_argument(
-        "--floors", action="store_true", help="skip intervals; fail below the floors"
-    )
-    arguments = parser.parse_args()
-    checker, rows = Checker(arguments.model), []
-    if arguments.data:
-        rows += real_text_rows(checker, arguments.data / "treebanks")
-        rows += event_rows(checker, arguments.data / "plausibility")
-        rows += other_rows(checker, arguments.data / "plausibility")
-    rows += own_rows(checker)
-
-    if arguments.floors:
-        sys.exit(not reaches_floors(rows))
-    print_table(rows)
+def rows(setup):
+    for row in measure(setup):
+        low, high = row.interval()
+        yield [row.name, f"{len(row.items):,}", f"{row.percent():.1f}", f"{low:.1f} to {high:.1f}"]
 
 
-if __name__ == "__main__":
-    main()
+TABLE = Table(["Measure", "Items:", "Result, %:", "95% interval:"], rows)

@@ -1,15 +1,17 @@
-"""The pipelines under test."""
+"""The taggers under test, and how each is trained."""
 
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import spacy
-from gold import EVERYTHING, NAMES, Treebanks
 from spacy.language import Language
 from spacy.training import Example
-from timing import timed
 
 from spacy_hmm.corpora.annotated import without_tags
+
+from ..harness.gold import EVERYTHING, NAMES, labels_of, words_of
+from ..harness.inputs import Inputs, english
+from ..harness.timing import timed
 
 ESTIMATORS = {
     "Discriminative": {"@hmm_estimators": "spacy_hmm.Discriminative.v1"},
@@ -19,21 +21,7 @@ ESTIMATORS = {
 WARM_UP_SENTENCES = 50
 
 
-def english(*factories):
-    nlp = spacy.blank("en")
-    for factory in factories:
-        nlp.add_pipe(factory)
-    return nlp
-
-
 bundled_tagger = partial(english, "hmm_tagger")
-both_components = partial(english, "hmm_tagger", "semantic_checker")
-
-
-def ngram_checker():
-    nlp = spacy.blank("en")
-    nlp.add_pipe("semantic_checker", config={"method": "ngram"})
-    return nlp
 
 
 def spacy_tagger():
@@ -74,14 +62,14 @@ class Recipe(NamedTuple):
 
     def train(self, sentences, base=None):
         _, warm_up = self.prepare(sentences[:WARM_UP_SENTENCES], base)
+        warm_up()  # compiles
         nlp, train = self.prepare(sentences, base)
-        return Trained(self, nlp, compile_seconds=timed(warm_up)[1], seconds=timed(train)[1])
+        return Trained(self, nlp, timed(train)[1])
 
 
 class Trained(NamedTuple):
     recipe: Recipe
     nlp: Language
-    compile_seconds: float  # of a tiny first training, which compiles or loads what is new
     seconds: float
 
     def reloaded(self):
@@ -91,15 +79,19 @@ class Trained(NamedTuple):
         return nlp
 
 
-class Setup:
-    """What the parts of one run share, so that nothing is read or trained twice."""
+class Setup(Inputs):
+    """Trains each model once."""
 
     def __init__(self, arguments):
-        self.arguments = arguments
-        self.repeats = arguments.repeats
-        self.sentences = Treebanks(arguments.data, arguments.sample).sentences
+        super().__init__(arguments)
         self.trained = cache(lambda recipe: recipe.train(self.sentences(recipe.treebank, "train")))
 
     @cached_property
     def bundled(self):
         return bundled_tagger()
+
+    def train_peer(self, kind, treebank, attributes):
+        """The peer, and the seconds that its training took."""
+        sentences = self.sentences(treebank, "train")
+        labels = [labels_of(doc, attributes) for doc in sentences]
+        return timed(partial(kind, list(map(words_of, sentences)), labels))

@@ -1,21 +1,13 @@
-"""Measure the role finder against a treebank's dependency trees.
+"""The role finder's arcs against en_ewt's dependency trees."""
 
-python benchmarks/roles.py TREEBANKS/en_ewt/test.conllu.xz
-"""
-
-import argparse
-from pathlib import Path
-
-import numpy as np
 import spacy
-from report import print_row
-from timing import best_seconds, repeating
 
 from spacy_hmm.pipeline.checker.corpus import tagger_before
 from spacy_hmm.plausibility.arguments import relations as relation
 from spacy_hmm.plausibility.arguments.finder import Flag, Role
 from spacy_hmm.plausibility.model import load_bundled
-from spacy_hmm.rebuild.arguments.trees import read_trees
+
+from ..harness.report import Table
 
 SUBJECTS = {relation.SUBJECT, relation.PASSIVE_SUBJECT}
 ROWS = {
@@ -56,35 +48,27 @@ def figures(found, trees, relations):
         for edges in (trees.stated, trees.shared | trees.stated)
     )
     found = {edge for edge in found if edge[2] in relations}
-    return (
+    shares = (
         len(found & enhanced) / len(found),
         len(found & enhanced) / len(enhanced),
         len(found & stated) / len(found - (enhanced - stated)),
         len(found & stated) / len(stated),
     )
+    return [f"{100 * share:.1f}" for share in shares]
 
 
-def nanoseconds_per_token(finder, text):
-    classes = finder.featurize(text.words)
-    find = repeating(lambda: finder.find(text.sequence, text.tags, classes))
-    return best_seconds([find], repeats=1, passes=20).min() * 1e9 / np.count_nonzero(text.sequence)
+def rows(setup):
+    from spacy_hmm.rebuild.arguments.trees import read_trees  # --floors runs without `conllu`.
 
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("treebank", type=Path, help="a CoNLL-U file with enhanced dependencies")
-    trees = read_trees(parser.parse_args().treebank)
+    data, split = setup.arguments.data, setup.arguments.split
+    trees = read_trees(data / "treebanks" / "en_ewt" / f"{split}.conllu.xz")
     finder, gold = load_bundled().roles, trees.text()
     tags = tagger_before(spacy.blank("en"), "semantic_checker")(gold.words, gold.sequence)
-    print("| Tags | Arcs | Enhanced: precision | recall | Basic: precision | recall |")
-    print("|---|---|--:|--:|--:|--:|")
-    for source, text in ("gold", gold), ("bundled tagger", gold._replace(tags=tags)):
-        found = found_edges(finder, text, trees.names)
-        for name, relations in ROWS.items():
-            cells = [f"{100 * figure:.1f}" for figure in figures(found, trees, relations)]
-            print_row([source, name, *cells])
-    print(f"\n{nanoseconds_per_token(finder, gold):.0f} ns a token")
+    found = found_edges(finder, gold._replace(tags=tags), trees.names)
+    for name, relations in ROWS.items():
+        yield [name, *figures(found, trees, relations)]
+    found, name = found_edges(finder, gold, trees.names), next(iter(ROWS))
+    yield [f"{name}, given gold tags", *figures(found, trees, ROWS[name])]
 
 
-if __name__ == "__main__":
-    main()
+TABLE = Table(["Arcs", "Enhanced: precision:", "recall:", "Basic: precision:", "recall:"], rows)

@@ -6,14 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pycrfsuite
-from gold import labels_of, words_of
 from nltk.tag import tnt
 from rustling.hmm import HiddenMarkovModel
 from rustling.seq_feature import seq_obs
 
-
-def training_lists(sentences, attributes):
-    return list(map(words_of, sentences)), [labels_of(doc, attributes) for doc in sentences]
+from ..harness.gold import labels_of, words_of
+from ..harness.timing import on_words
 
 
 class Peer:
@@ -28,8 +26,12 @@ class Peer:
         """The same model, having met no words."""
         return self
 
+    def contender(self, docs):
+        return on_words(lambda: self.reloaded().predict, docs)
+
     def accuracy(self, sentences, attributes):
-        words, expected = training_lists(sentences, attributes)
+        words = list(map(words_of, sentences))
+        expected = [labels_of(doc, attributes) for doc in sentences]
         found = [self.label(each) for sentence in self.predict(words) for each in sentence]
         return 100 * np.mean(np.array(found) == np.concatenate(expected))
 

@@ -1,0 +1,1 @@
+"""What the commands share: their arguments, tables, timing and gold Docs."""
