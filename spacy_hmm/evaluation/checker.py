@@ -8,12 +8,7 @@ import numpy as np
 from spacy.language import Language
 
 from ..corpora.judgements import Labelled, Pair
-from ..pipeline.checker.scorer import (
-    area_under_curve,
-    confusion,
-    pair_accuracy,
-    threshold_for_false_alarms,
-)
+from ..pipeline.checker.scorer import Measures, measure, pair_accuracy, threshold_for_false_alarms
 from ..pipes import CHECKER, last_component
 
 
@@ -29,16 +24,9 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
-class CheckerFigures:
+class CheckerFigures(Measures):
     sentences: int
     threshold: float
-    confusion: dict[str, int]  # true_positives, false_negatives, true_negatives, false_positives
-    accuracy: float
-    balanced_accuracy: float
-    precision: float
-    recall: float
-    f_score: float
-    auc: float | None  # None without both labels
     pairs: int
     pair_accuracy: float | None
     suggestion: Suggestion | None  # None without plausible sentences
@@ -58,18 +46,12 @@ def evaluate_checker(
     # Text without words is never flagged.
     scores = np.array([1.0 if score is None else score for score, _ in results])
     labels = np.array([sentence.is_plausible for sentence in sentences])
-    counts = confusion(labels, [verdict is not False for _, verdict in results])
+    measures = measure(labels.tolist(), [verdict is not False for _, verdict in results], scores)
     good = np.array(pair_starts, int)
     return CheckerFigures(
+        **vars(measures),
         sentences=len(sentences),
         threshold=last_component(nlp, CHECKER).threshold,
-        confusion=counts._asdict(),
-        accuracy=counts.accuracy,
-        balanced_accuracy=counts.balanced_accuracy,
-        precision=counts.precision,
-        recall=counts.recall,
-        f_score=counts.f_score,
-        auc=area_under_curve(labels, scores),
         pairs=len(good),
         pair_accuracy=pair_accuracy(scores[good], scores[good + 1]),
         suggestion=_suggestion(labels, scores, false_alarm_rate) if labels.any() else None,

@@ -1,8 +1,9 @@
 """The scorer of the checker, and its measures. "Plausible" is the positive class."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,47 +17,34 @@ LABEL = "plausible"  # in the reference's `cats`
 PAIR = "plausibility_pair"  # in the reference's `user_data`
 
 
-def _share(part: float, whole: float) -> float:
-    return part / whole if whole else 0.0
+@dataclass(frozen=True)
+class Measures:
+    """Of verdicts and scores against labels."""
+
+    confusion: dict[str, int]  # true_positives, false_negatives, true_negatives, false_positives
+    accuracy: float
+    balanced_accuracy: float  # the mean recall of the classes that occur
+    precision: float
+    recall: float
+    f_score: float
+    auc: float | None  # None without both labels
 
 
-class Confusion(NamedTuple):
-    true_positives: int
-    false_negatives: int
-    true_negatives: int
-    false_positives: int
-
-    @property
-    def accuracy(self) -> float:
-        return _share(self.true_positives + self.true_negatives, sum(self))
-
-    @property
-    def _prf(self) -> PRFScore:
-        return PRFScore(tp=self.true_positives, fp=self.false_positives, fn=self.false_negatives)
-
-    @property
-    def precision(self) -> float:
-        return self._prf.precision
-
-    @property
-    def recall(self) -> float:
-        return self._prf.recall
-
-    @property
-    def f_score(self) -> float:
-        return self._prf.fscore
-
-    @property
-    def balanced_accuracy(self) -> float:
-        """The mean recall of the classes that occur."""
-        classes = [(right, right + wrong) for right, wrong in (self[:2], self[2:]) if right + wrong]
-        return _share(sum(right / size for right, size in classes), len(classes))
-
-
-def confusion(labels: ArrayLike, verdicts: ArrayLike) -> Confusion:
-    truth, said = np.asarray(labels, bool), np.asarray(verdicts, bool)
-    cells = truth & said, truth & ~said, ~truth & ~said, ~truth & said
-    return Confusion(*(int(cell.sum()) for cell in cells))
+def measure(labels: Sequence[bool], verdicts: Sequence[bool], scores: ArrayLike) -> Measures:
+    counts = Counter(zip(labels, verdicts, strict=True))
+    tp, fn = counts[True, True], counts[True, False]
+    tn, fp = counts[False, False], counts[False, True]
+    recalls = [right / (right + wrong) for right, wrong in ((tp, fn), (tn, fp)) if right + wrong]
+    prf = PRFScore(tp=tp, fp=fp, fn=fn)
+    return Measures(
+        {"true_positives": tp, "false_negatives": fn, "true_negatives": tn, "false_positives": fp},
+        (tp + tn) / max(len(labels), 1),
+        sum(recalls) / max(len(recalls), 1),
+        prf.precision,
+        prf.recall,
+        prf.fscore,
+        area_under_curve(labels, scores),
+    )
 
 
 def area_under_curve(labels: ArrayLike, scores: ArrayLike) -> float | None:
@@ -106,17 +94,18 @@ def score_plausibility(examples: Iterable[Example], **settings: Any) -> dict[str
         if PAIR in example.reference.user_data:
             pairs[example.reference.user_data[PAIR]][labels[-1]].append(scores[-1])
     paired = [pair for both in pairs.values() for pair in zip(*both.values(), strict=False)]
-    counts = confusion(labels, verdicts)
+    found = measure(labels, verdicts, scores)
+    counts = found.confusion.values()
     on_labelled = {
-        "plausibility_acc": counts.accuracy,
-        "plausibility_p": counts.precision,
-        "plausibility_r": counts.recall,
-        "plausibility_f": counts.f_score,
+        "plausibility_acc": found.accuracy,
+        "plausibility_p": found.precision,
+        "plausibility_r": found.recall,
+        "plausibility_f": found.f_score,
         "plausibility_confusion": dict(zip(("tp", "fn", "tn", "fp"), counts, strict=True)),
     }
     return {
         **(on_labelled if labels else dict.fromkeys(on_labelled)),
-        "plausibility_auc": area_under_curve(labels, scores),
+        "plausibility_auc": found.auc,
         "plausibility_pair_acc": pair_accuracy(*np.reshape(paired, (-1, 2)).T),
         "perplexity": 2 ** (bits / events) if events else None,
     }

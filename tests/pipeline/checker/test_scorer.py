@@ -9,7 +9,7 @@ from spacy_hmm.corpora.judgements import Labelled, Pair
 from spacy_hmm.corpora.readers import judged_examples
 from spacy_hmm.pipeline.checker.scorer import (
     area_under_curve,
-    confusion,
+    measure,
     pair_accuracy,
     threshold_for_false_alarms,
 )
@@ -66,7 +66,7 @@ def test_the_area_under_the_curve_is_the_accuracy_over_all_pairs():
 
 
 def test_balanced_accuracy_weighs_both_classes_alike():
-    assert confusion([True] * 9 + [False], [True] * 10).balanced_accuracy == 0.5
+    assert measure([True] * 9 + [False], [True] * 10, [1] * 10).balanced_accuracy == 0.5
 
 
 @pytest.mark.parametrize("rate", [0, 0.05, 0.29, 0.99])
