@@ -146,11 +146,9 @@ def open_binary(path: StrPath, progress: Progress | None = None) -> Iterator[io.
         raise InputError(name, None, cause) from None
 
 
-def read_lines(
-    path: StrPath, *, encoding: str | None = None, progress: Progress | None = None
-) -> Iterator[str]:
+def read_lines(path: StrPath, *, encoding: str | None = None) -> Iterator[str]:
     """Every line of a file or of "-", blank ones too, without its line end."""
-    for _, block in read_blocks(path, encoding=encoding, progress=progress):
+    for _, block in read_blocks(path, encoding=encoding):
         yield from block[:-1].split("\n")
 
 

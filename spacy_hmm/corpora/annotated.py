@@ -1,5 +1,6 @@
 """Annotated words, as every treebank reader yields them, and the Docs that they make."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, tee
@@ -15,6 +16,7 @@ from ..errors import InputError
 
 UNIVERSAL_TAGS = frozenset(IDS) - {"", "EOL", "CONJ"}
 NO_FEATURES = "_"
+_is_feature_list = lru_cache(4096)(re.compile(r"[^=|]+=[^=|]+(?:\|[^=|]+=[^=|]+)*").fullmatch)
 
 
 class Word(NamedTuple):
@@ -69,12 +71,6 @@ def check_features(features: str, file: str, line: int) -> None:
     if not _is_feature_list(features):
         cause = f"the features {features[:40]!r} are not written like Case=Nom|Number=Sing"
         raise InputError(file, line, cause)
-
-
-@lru_cache(maxsize=4096)
-def _is_feature_list(features: str) -> bool:
-    pairs = (feature.split("=") for feature in features.split("|"))
-    return all(len(pair) == 2 and all(pair) for pair in pairs)
 
 
 def with_universal_tags(sentences: Iterator[Sentence]) -> Iterator[Sentence]:

@@ -89,11 +89,11 @@ class ExactRule:
         require(len(self._large) == 2, "the large trigram counts are not pairs")
         require(min(self.word_count, self.count_cutoff) > 0, "the corpus has no words")
 
-    def featurize(self, words: Sequence[str]) -> tuple[NDArray[np.uint64]]:
+    def featurize(self, words: Sequence[str]) -> NDArray[np.uint64]:
         """The key of each word. The empty word stands for BOUNDARY."""
         keys = word_keys(words)
         keys[[row for row, word in enumerate(words) if not word]] = BOUNDARY_KEY
-        return (keys,)
+        return keys
 
     def look_up(self, keys: NDArray[np.uint64]) -> TrigramCounts:
         """The trigrams of sentences, given the key of each position."""

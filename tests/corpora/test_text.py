@@ -103,7 +103,7 @@ def test_progress_adds_up_to_the_size_on_disk(tmp_path):
     path = tmp_path / "a.gz"
     path.write_bytes(gzip.compress(CLEAN.encode() * 10_000))
     steps = []
-    list(read_lines(path, progress=steps.append))
+    list(read_blocks(path, progress=steps.append))
     assert sum(steps) == path.stat().st_size
 
 

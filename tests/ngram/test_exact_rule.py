@@ -44,7 +44,7 @@ def test_counts_are_exact_down_to_the_cutoff(cutoff, sentences):
     rule = NgramModel.from_sentences(sentences, min_counts=cutoff).exact
     trigrams = [t for s in sentences for t in zip(["", "", *s], ["", *s], s, strict=False)]
     counts = Counter(trigrams)
-    (keys,) = rule.featurize([word for sentence in sentences for word in ["", *sentence]])
+    keys = rule.featurize([word for sentence in sentences for word in ["", *sentence]])
     expected = [counts[each] * (counts[each] >= cutoff) for each in trigrams]
     assert max(counts.values()) > 255
     assert rule.look_up(keys).counts.tolist() == expected

@@ -124,14 +124,6 @@ class Tally:
     def highest_order(self) -> int:
         return max((n for n, runs in self.ngrams.items() for run in runs if run.rows), default=0)
 
-    def add(self, shard: Shard) -> None:
-        numbers = self.vocabulary.add(*shard.words)
-        for order, block in shard.ngrams.items():
-            self.ngrams[order].add(Block(numbers.take(block.keys), block.values))
-        if shard.exact is not None:
-            self.exact.add(shard.exact)
-            self.word_count += int(shard.exact.values.sum())
-
     def merged(self, runs: Sequence[Run]) -> Iterator[Block]:
         """Runs as one, in blocks of whole contexts."""
         for block in whole_contexts(merge(runs, self.rows), self.rows):
@@ -140,9 +132,14 @@ class Tally:
                 self.progress(block.rows)
 
     def gather(self, shards: Iterable[Shard]) -> None:
-        """Add the last shards. From then on, the runs give word ids."""
+        """Add the shards. From then on, the runs give word ids."""
         for shard in shards:
-            self.add(shard)
+            numbers = self.vocabulary.add(*shard.words)
+            for order, block in shard.ngrams.items():
+                self.ngrams[order].add(Block(numbers.take(block.keys), block.values))
+            if shard.exact is not None:
+                self.exact.add(shard.exact)
+                self.word_count += int(shard.exact.values.sum())
         ids = self.vocabulary.ids()
         for runs in self.ngrams.values():
             for run in runs:

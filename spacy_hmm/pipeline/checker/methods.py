@@ -95,7 +95,7 @@ class ExactMethod:
         self.ngrams, self.rule = model.ngrams, model.ngrams.exact
 
     def featurize(self, words: Sequence[str]) -> _ExactFeatures:
-        return _ExactFeatures(self.ngrams.word_ids(words), *self.rule.featurize(words))
+        return _ExactFeatures(self.ngrams.word_ids(words), self.rule.featurize(words))
 
     def check(self, batch: Batch[Any], docs: Sequence[Doc], threshold: float) -> Verdicts:
         ids, keys = (feature[batch.sequence] for feature in batch.features)

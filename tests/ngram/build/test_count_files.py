@@ -98,7 +98,7 @@ def test_the_exact_rule_needs_trigrams(from_lines):
 
 def test_huge_counts_stay_whole(from_lines):
     rule = from_lines("<S> a b\t95119665584\n").exact
-    assert rule.look_up(rule.featurize(["", "a", "b"])[0]).counts.tolist() == [95119665584] * 2
+    assert rule.look_up(rule.featurize(["", "a", "b"])).counts.tolist() == [95119665584] * 2
 
 
 def test_a_web1t_folder_is_read_without_its_companions(build, tmp_path, sentences, model, capsys):
