@@ -46,8 +46,9 @@ class Results:
         return starts[sentences["start"]].tolist(), ends[sentences["end"] - 1].tolist()
 
     @cached_property
-    def tokens(self) -> list[tuple[int, int, float]]:
-        return self.record.tokens.tolist()  # type: ignore[no-any-return]
+    def tokens(self) -> dict[str, list[Any]]:
+        """Fields of the token rows as lists, which are quicker to index."""
+        return {field: self.record.tokens[field].tolist() for field in ("orth", "surprisal")}
 
     @cached_property
     def bits(self) -> float:
@@ -160,11 +161,11 @@ def token_surprisal(token: Token) -> float | None:
     if results is None or not results.same_tokens:
         return None
     # A merge and a split together keep the Doc's length, so look again on each new pass over it.
-    if token.i == 0 or results.tokens[token.i][0] != token.orth & 0xFFFFFFFF:
+    if token.i == 0 or results.tokens["orth"][token.i] != token.orth & 0xFFFFFFFF:
         results = results_of(token.doc, afresh=True)
         if results is None or not results.same_tokens:
             return None
-    surprisal = results.tokens[token.i][2]
+    surprisal: float = results.tokens["surprisal"][token.i]
     return None if math.isnan(surprisal) else surprisal
 
 
