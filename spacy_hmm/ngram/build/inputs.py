@@ -11,7 +11,7 @@ from ...corpora.shards import join_blocks
 from ...errors import InputError, SpacyHmmError
 from ...storage import MANIFEST
 from ...storage.credits import CREDITS_FILE
-from ...text import STDIN, StrPath, expand, format_suffix, read_blocks, source_name
+from ...text import STDIN, StrPath, expand_inputs, format_suffix, read_blocks, source_name
 from ..arpa.parser import looks_like_arpa
 from .count_files import looks_like_counts
 
@@ -69,8 +69,10 @@ def find_inputs(
 ) -> tuple[Format, list[StrPath]]:
     """The one format of the files, and those of them that are to be read, each once."""
     target = Path(output).resolve()
-    named, distinct = set(paths), {Path(file).resolve(): file for file in expand(paths)}
+    named, distinct = set(paths), {Path(file).resolve(): file for file in expand_inputs(paths)}
     files = [file for path, file in distinct.items() if file in named or not _is_part(path, target)]
+    # An earlier output is left out, unless it is all that there is to read.
+    expand_inputs(files or distinct.values(), output)
     companions = {f for f in files if f not in named and _COMPANION.fullmatch(Path(f).name)}
     found = given
     if found is None:

@@ -131,6 +131,35 @@ def test_no_file_is_counted_twice_nor_an_earlier_output(name, build, folder, mod
     assert build(folder / name, folder, folder / "a.txt", "--pretokenized").sizes == model.sizes
 
 
+@pytest.mark.parametrize("way", ["hard link", "standard input", "alone in its folder"])
+def test_an_input_is_not_replaced_by_the_output(way, tmp_path):
+    output = tmp_path / "models/lm.arpa"
+    output.parent.mkdir()
+    output.write_text("owls hoot\n")
+    os.link(output, tmp_path / "link.txt")
+    path = {"hard link": tmp_path / "link.txt", "standard input": "-"}.get(way, output.parent)
+    saved = os.dup(0)
+    try:
+        with output.open() as file:
+            os.dup2(file.fileno(), 0)
+        with pytest.raises(SpacyHmmError, match="is also the output"):
+            Build([path], output, lang=None).run()
+    finally:
+        os.dup2(saved, 0)
+        os.close(saved)
+    assert output.read_text() == "owls hoot\n"
+
+
+def test_a_new_log_in_the_input_folder_is_not_counted(tmp_path):
+    (tmp_path / "2gm-0000").write_text("owls hoot\t3\n")
+    (tmp_path / "README").write_text("Counts of owls\n")
+    log = tmp_path / "log.txt"
+    log.touch()
+    tables = Build([tmp_path], tmp_path / "out", notify=log.write_text).run()
+    assert "README" in log.read_text()
+    assert tables.meta["sizes"][1] == 1
+
+
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
 @pytest.mark.parametrize(
     ("name", "owner", "step"),
