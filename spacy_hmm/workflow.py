@@ -1,6 +1,7 @@
 """The steps of project.yml around `spacy train`: laying out a treebank, and packaging."""
 
 import hashlib
+import tempfile
 from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
@@ -22,6 +23,7 @@ from .errors import InputError, SpacyHmmError
 from .pipeline.configs import untrainable
 from .pipes import CHECKER, LEMMATIZER, SENTER, TAGGER
 from .plausibility.arguments.tags import PENN_TAGS
+from .storage.credits import CREDITS_FILE, LICENCE
 from .text import StrPath, expand, expand_inputs
 from .tokenizer import REGISTERED_NAME
 
@@ -114,10 +116,25 @@ def prepare_training(
 def build_package(pipeline: Path, output: Path, name: str, version: str) -> None:
     """`spacy package --force`, which by itself keeps an earlier build's README and its scores."""
     expand([pipeline / "meta.json"])  # refuses a wrong path
-    prefix = srsly.read_json(pipeline / "meta.json")["lang"] + "_"
+    meta = _credited_meta(pipeline)
+    prefix = meta["lang"] + "_"
     (output / f"{prefix}{name.removeprefix(prefix)}-{version}/README.md").unlink(missing_ok=True)
     output.mkdir(parents=True, exist_ok=True)
-    package(pipeline, output, name=name, version=version, force=True, silent=False)
+    with tempfile.TemporaryDirectory() as scratch:
+        meta_path = Path(scratch, "meta.json")
+        srsly.write_json(meta_path, meta)
+        package(pipeline, output, meta_path, name=name, version=version, force=True, silent=False)
+
+
+def _credited_meta(pipeline: Path) -> dict[str, Any]:
+    """The pipeline's meta, with the licence of any tables that derive from the bundled ones."""
+    meta: dict[str, Any] = srsly.read_json(pipeline / "meta.json")
+    if notice := min(pipeline.glob(f"*/{CREDITS_FILE}"), default=None):
+        where = notice.relative_to(pipeline).as_posix()
+        source = {"name": f"spacy-hmm's tables ({LICENCE}; credits in {where})", "license": LICENCE}
+        meta["license"] = meta.get("license") or LICENCE
+        meta["sources"] = [*(meta.get("sources") or []), source]
+    return meta
 
 
 def _fit_components(

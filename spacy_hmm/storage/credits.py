@@ -6,6 +6,7 @@ from pathlib import Path
 
 DATA = Path(__file__).parents[1] / "data"
 CREDITS_FILE = "LICENSE-TABLES.md"
+LICENCE = "CC BY-SA 4.0"
 HEADING = "# Licence of these spacy-hmm tables"
 
 # Format 1 recorded no credits, so the tables that came with that release are known by their

@@ -43,6 +43,15 @@ def method():
     return spacy.util.load_config("corpus/config.cfg")["components"]["semantic_checker"]["method"]
 
 
+@pytest.fixture
+def no_archive(monkeypatch):
+    """Building the archive is setuptools' work, and may need the network."""
+    monkeypatch.setattr(
+        subprocess, "run", lambda command, **_: subprocess.CompletedProcess(command, 0)
+    )
+
+
+@pytest.mark.usefixtures("no_archive")
 @pytest.mark.parametrize("is_windows", [False, True], ids=["POSIX", "Windows"])
 def test_the_whole_workflow_trains_evaluates_and_packages(run, monkeypatch, is_windows):
     monkeypatch.setattr("weasel.util.commands.is_windows", is_windows)
@@ -63,10 +72,6 @@ def test_the_whole_workflow_trains_evaluates_and_packages(run, monkeypatch, is_w
                 spacy.cli.app(arguments, standalone_mode=False)
 
     monkeypatch.setattr(sys.modules[project_run.__module__], "run_commands", run_in_this_process)
-    # Building the archive is setuptools' work, and may need the network.
-    monkeypatch.setattr(
-        subprocess, "run", lambda command, **_: subprocess.CompletedProcess(command, 0)
-    )
     project_run(Path.cwd(), "all", overrides={"vars.treebank": "my trees", "vars.lang": "pt"})
     assert json.loads(Path("metrics/test.json").read_text())["pos_acc"] == 1
     nlp = spacy.load("packages/pt_hmm-0.1.0/pt_hmm/pt_hmm-0.1.0")
@@ -80,7 +85,32 @@ def test_the_whole_workflow_trains_evaluates_and_packages(run, monkeypatch, is_w
     perplexity = json.loads(Path("metrics/test.json").read_text())["perplexity"]
     assert "`POS_ACC` | 100.00" in readme
     assert f"Perplexity of the dev set: {perplexity:.1f}" in readme
-    assert not re.search(r"\| 0\.00|PERPLEXITY", readme)
+    assert not re.search(r"\| 0\.00|PERPLEXITY|CC BY-SA", readme)
+
+
+@pytest.mark.usefixtures("no_archive")
+@pytest.mark.parametrize(("given", "shown"), [("", "CC BY-SA 4.0"), ("GPL-3.0", "GPL-3.0")])
+def test_a_package_of_the_bundled_tables_names_their_licence(run, given, shown):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("hmm_senter")
+    nlp.meta["license"] = given
+    nlp.to_disk("saved")
+    assert run("package", "saved", "--output", ".", "--name", "own", "--version", "1.0").code == 0
+    assert json.loads(Path("en_own-1.0/meta.json").read_text())["license"] == shown
+    readme = Path("en_own-1.0/README.md").read_text()
+    assert f"**License** | `{shown}`" in readme
+    assert re.search(r"\*\*Sources.*CC BY-SA 4.0.*hmm_senter/LICENSE-TABLES.md", readme)
+
+
+@pytest.mark.usefixtures("no_archive")
+def test_a_package_keeps_the_settings_that_were_set_on_the_checker(run):
+    nlp = spacy.blank("en")
+    checker = nlp.add_pipe("semantic_checker", config={"threshold": 0.7})
+    checker.threshold, checker.method = 0.2, "ngram"
+    nlp.to_disk("saved")
+    assert run("package", "saved", "--output", ".", "--name", "own", "--version", "1.0").code == 0
+    checker = spacy.load("en_own-1.0/en_own/en_own-1.0").get_pipe("semantic_checker")
+    assert (checker.threshold, checker.method) == (0.2, "ngram")
 
 
 @pytest.mark.parametrize("config", [PIPELINE, ROOT / "configs/tagger.cfg", "corpus/config.cfg"])
