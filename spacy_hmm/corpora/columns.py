@@ -27,6 +27,9 @@ _HEADINGS = {
     "lemma": re.compile("lemmas?"),
     "sentence": re.compile("sid|sent(ence)?(id|idx|index|n[or]|num|number)?"),
 }
+# The columns within which the sentences' numbers may start again.
+_SECTION = re.compile("(doc(ument)?|file(name)?|article|chapter|par(a|agraph)?)(id|n[or]|num)?")
+_RULE = re.compile(r"\|?:?-{3,}:?(\|:?-{3,}:?)+\|?")  # under a header, as in Markdown
 _TWO_EMPTY_CELLS = re.compile(r"^\n(\n|\Z)", re.MULTILINE)  # among cells joined as lines
 _PADDED_SEPARATOR = re.compile(r" *([,;|]) *")
 # The universal, Penn and TIGER tags. The glossary's dependency labels are in lower case.
@@ -50,6 +53,7 @@ def parse_columns(lines: Iterable[str], name: str, sample: list[str]) -> Iterato
             ahead, rows = tee(rows)
             _check_sentence_column(first.cells, headings, ahead, name)
         return with_universal_tags(_sentences(rows, headings, first.cells, separator, name))
+    _check_joined_tags(sample, name)
     headings = _default_headings(first, separator, name)
     start, sentences = tee(_sentences(chain([first], rows), headings, None, separator, name))
     words = list(islice(chain.from_iterable(start), len(sample)))
@@ -61,7 +65,7 @@ def parse_columns(lines: Iterable[str], name: str, sample: list[str]) -> Iterato
 def _separator(sample: list[str]) -> str:
     """The one that makes a header of the first line, or else the one that most lines have."""
     top = next(filter(is_row, sample), "")
-    for separator in *SEPARATORS, " ":
+    for separator in ["\t"] if "\t" in top.strip() else [*SEPARATORS, " "]:
         if _named_headings(split_line(top, separator)):
             return separator
     lines = [_PADDED_SEPARATOR.sub(r"\1", line.strip()) for line in sample]
@@ -77,8 +81,12 @@ def _is_comment(row: Row, columns: int) -> bool:
     return row.text.startswith("# ") and len(row.cells) != columns
 
 
+def _letters(cell: str) -> str:
+    return "".join(filter(str.isalnum, cell.lower()))
+
+
 def _heading(cell: str) -> str:
-    letters = "".join(filter(str.isalnum, cell.lower()))
+    letters = _letters(cell)
     return next((field for field, names in _HEADINGS.items() if names.fullmatch(letters)), "")
 
 
@@ -122,6 +130,19 @@ def _check_sentence_column(
 
 def _has_digit(cell: str) -> bool:
     return any(map(str.isdigit, cell))
+
+
+def _check_joined_tags(sample: list[str], name: str) -> None:
+    """Refuse lines such as `Owls_NNS hoot_VBP`, whose first two words would pass for columns."""
+    starts = [line.split()[:2] for line in sample]
+    for mark in "_|\\":
+        joined = [two for two in starts if sum(mark in item[1:-1] for item in two) == 2]
+        if 2 * len(joined) > len(starts):
+            cause = (
+                f"{joined[0][0][:40]!r} seems to be a word and its tag; join them with a slash, "
+                f"as in word/TAG, or if these are columns, {_ADD_A_HEADER}"
+            )
+            raise InputError(name, None, cause)
 
 
 def _default_headings(row: Row, separator: str, name: str) -> list[str]:
@@ -198,6 +219,9 @@ def _sentences(
 ) -> Iterator[Sentence]:
     sentence: Sentence = []
     sentence_id, after_break = None, False
+    sections = {
+        at: "" for at, title in enumerate(header or ()) if _SECTION.fullmatch(_letters(title))
+    }
     for row in rows:
         cells = _with_bare_separators(row, len(headings), separator)
         # The header comes again where files were joined.
@@ -205,12 +229,15 @@ def _sentences(
             after_break = True
             sentence_id = None if any(cells) else sentence_id
             continue
-        if _is_comment(row, len(headings)):
+        if _is_comment(row, len(headings)) or (header and _RULE.fullmatch("|".join(cells))):
             continue
         if len(cells) != len(headings):
             cause = f"the lines above have {len(headings)} columns, but this has {len(cells)}"
             raise InputError(name, row.number, cause)
         fields = dict(zip(headings, cells, strict=True))
+        for at, section in sections.items():
+            if cells[at] not in ("", section):
+                sections[at], sentence_id = cells[at], None
         # Where a row names its sentence, that counts for more than an empty row above it.
         named = fields.get("sentence")
         if sentence and (named != sentence_id if named else after_break):

@@ -142,6 +142,10 @@ def test_bad_conllu_is_refused_with_line_and_cause(read, text, message):
         "sent_id word tag\n1 1/2 CD\n\n1 , ,\n1 / SYM\nsent_id word tag\n1 # NN\n",
         "1/2;CD\n,;,\n/;SYM\n;\n#;NN\n",
         "sentence_id\tPOS\tToken\n1\tCD\t1/2\n1\t,\t,\n1\tSYM\t/\n2\tNN\t#\n",
+        "| word | tag |\n|:---|---:|\n| 1/2 | CD |\n| , | , |\n| / | SYM |\n\n| # | NN |\n",
+        "word tag\n---- ---\n1/2  CD\n,    ,\n/    SYM\n\n#    NN\n",
+        "doc_id;sent_id;word;tag\na;1;1/2;CD\na;1;,;,\na;1;/;SYM\nb;1;#;NN\n",
+        "File;Sentence;Word;Tag\na;1;1/2;CD\n;1;,;,\n;;/;SYM\nb;1;#;NN\n",
     ],
 )
 def test_slashes_and_columns_give_the_same_sentences(read, text):
@@ -172,6 +176,9 @@ def test_universal_tags_are_also_pos(read):
         ("word,xpos,label\nAda,NNP,B-PER\n", "'xpos' and 'label' mean the same"),
         ("The -> DT\nowl -> NN\n", "'->' seems to separate the columns"),
         ("The: DT\nowl: NN\n", "':' seems to separate the columns"),
+        ("Owls_NNS hoot_VBP\nMice_NNS hide_VBP\n", "'Owls_NNS' seems to be a word and its tag"),
+        ("An|DT owl|NN hoots|VBZ\nGo|VB on|RP\n", r"'An\|DT' seems to be a word and its tag"),
+        ("Word\tPenn Tag\nThe\tDT\nowl\tNN\n", "'Word' and 'Penn Tag', seems to be a header"),
         ("Owls\n", "line 1: this is neither"),
         ("My title,\nword,tag\na,D\n", "line 1: this is neither"),
         pytest.param(
@@ -215,6 +222,7 @@ def test_swapped_columns_are_refused_until_a_header_names_them(read, text):
         "word NN\nis VBZ\n",
         "Hi Intj\nAda Noun\n",
         "word NOUN\nis AUX\n",
+        "Hà_Nội N_p\nđẹp A_a\n",
     ],
 )
 def test_words_that_look_like_tags_are_read(read, text):
