@@ -151,6 +151,7 @@ class HiddenMarkovModel:
 
         It stops early once a round gains less than `tolerance` in log likelihood, unless that is 0.
         """
+        self._parameters.observations.require_several(sequences)
         fitted, history = baum_welch(self._parameters, sequences, iterations, tolerance, progress)
         model = self._of(fitted)
         model.history = tuple(history)

@@ -105,6 +105,17 @@ class Names:
         if held:
             yield self._batch(held, ends)
 
+    def require_several(self, sequences: object) -> None:
+        """Refuse one sequence that would pass for many of length 1, which have no transitions."""
+        if isinstance(sequences, np.ndarray) and sequences.shape[1:] == (1,) and sequences.size > 1:
+            raise SpacyHmmError(
+                f"sequences has the shape {sequences.shape}, and each row is a sequence. "
+                "Give a column X as [X.ravel()]."
+            )
+        items = sequences if isinstance(sequences, list | tuple | np.ndarray) else ()
+        if len(items) > 1 and all(isinstance(each, str) and each in self.numbers for each in items):
+            raise SpacyHmmError(f"sequences is one sequence of {self.noun}s. Put it in a list.")
+
     def _batch(self, sequences: list[Any], ends: list[int]) -> Batch:
         if {*map(type, sequences)} == {np.ndarray}:
             joined: Any = np.concatenate(sequences)

@@ -206,3 +206,24 @@ def test_a_sample_has_the_length_asked_for_and_follows_its_seed():
     assert model.sample(20, seed=0) == model.sample(20, seed=0) != model.sample(20, seed=1)
     with pytest.raises(SpacyHmmError, match="length is -1"):
         model.sample(-1)
+
+
+@pytest.mark.parametrize(
+    ("observations", "sequence", "remedy"),
+    [
+        (2, np.array([[0], [1], [1]]), "ravel"),
+        ("HT", ["H", "T", "T"], "in a list"),
+        ("HT", np.array(["H", "T", "T"]), "in a list"),
+        (["Hat", "Umbrella"], ("Hat", "Umbrella"), "in a list"),
+    ],
+)
+def test_one_sequence_is_not_fitted_as_many_of_one_observation(observations, sequence, remedy):
+    start = HiddenMarkovModel.random(2, observations, seed=0)
+    with pytest.raises(SpacyHmmError, match=remedy):
+        start.fit(sequence)
+    assert start.fit([np.ravel(sequence)]).transitions != start.transitions
+
+
+def test_strings_are_sequences_of_letters_even_if_one_is_short():
+    start = HiddenMarkovModel.random(2, "HT", seed=0)
+    assert start.fit(["H", "HTT"]).history == start.fit([["H"], ["H", "T", "T"]]).history
