@@ -57,6 +57,11 @@ def format_suffix(path: StrPath) -> str:
     return Path(name.stem).suffix if name.suffix in _COMPRESSED_SUFFIXES else name.suffix
 
 
+def codec_remedy(path: StrPath) -> str:
+    """Not the missing module's name: for Zstandard that is "backports", another package."""
+    return f'a module: run pip install "smart_open[{Path(path).suffix[1:].lower()}]"'
+
+
 def expand(paths: Iterable[StrPath]) -> list[StrPath]:
     """The given files, and in sorted order those below the given folders, hidden ones aside."""
     files: list[StrPath] = []
@@ -136,8 +141,8 @@ def open_binary(path: StrPath, progress: Progress | None = None) -> Iterator[io.
             yield stream
     except FileNotFoundError:
         raise InputError(name, None, "no such file; check the path") from None
-    except ModuleNotFoundError as error:
-        cause = f"this compression needs the module {error.name}; install it or unpack the file"
+    except ModuleNotFoundError:
+        cause = f"this compression needs {codec_remedy(name)}; or unpack the file"
         raise InputError(name, None, cause) from None
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or (

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import sys
 
 import pytest
 
@@ -148,3 +149,10 @@ def test_a_bad_json_line_is_refused_with_its_number(tmp_path, line, cause):
 def test_shards_hold_the_text_of_json_lines_under_any_name(tmp_path, name):
     (tmp_path / name).write_text("\n" * 70_000 + '{"id": 1, "text": "Owls hoot."}\n')
     assert "".join(text_shards([tmp_path / name], 100, None, None)).split() == ["Owls", "hoot."]
+
+
+def test_a_missing_decompressor_is_named_as_pip_knows_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "lz4", None)
+    (tmp_path / "a.txt.LZ4").write_bytes(b"\x04")
+    with pytest.raises(InputError, match=r'pip install "smart_open\[lz4\]"'):
+        list(read_lines(tmp_path / "a.txt.LZ4"))

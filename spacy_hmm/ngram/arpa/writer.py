@@ -14,7 +14,7 @@ from ...fields import NEWLINE, SEPARATORS, SPACE, TAB, Spans
 from ...kernels.compiled import kernel
 from ...storage import Stored, require
 from ...storage.strings import END_BYTE, pack_strings
-from ...text import StrPath, replacing
+from ...text import StrPath, codec_remedy, replacing
 from ...words import BOUNDARY
 from ..decimals import MOST_WRITTEN_BYTES, write_decimal
 from ..trie import Trie
@@ -108,9 +108,9 @@ def compressing(staged: Path, path: StrPath) -> Iterator[IO[bytes]]:
     with staged.open("wb") as raw:
         try:
             file = compression_wrapper(raw, "wb", filename=os.fspath(path).lower())
-        except ImportError as error:
+        except ImportError:
             raise SpacyHmmError(
-                f"Writing {path} needs the module {error.name}. Install it, or give a name that "
+                f"Writing {path} needs {codec_remedy(path)}, or give a name that "
                 "ends in .arpa, .arpa.gz, .arpa.bz2 or .arpa.xz."
             ) from None
         with file:

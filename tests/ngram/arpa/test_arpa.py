@@ -104,7 +104,7 @@ def test_words_that_look_like_marks_or_syntax_score_the_same_after_export(tmp_pa
 
 def test_a_compression_whose_module_is_missing_is_named(model, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "lz4", None)
-    with pytest.raises(SpacyHmmError, match="needs the module lz4"):
+    with pytest.raises(SpacyHmmError, match=r"smart_open\[lz4\]"):
         model.to_arpa(tmp_path / "lm.arpa.lz4")
     assert not list(tmp_path.iterdir())
 

@@ -213,7 +213,7 @@ def test_mistakes_are_refused_before_counting(
 @pytest.mark.parametrize(
     ("output", "message"),
     [
-        ("lm.arpa.zst", "needs the module"),
+        ("lm.arpa.zst", r"smart_open\[zst\]"),
         ("corpus.txt/out", "cannot be written"),
         ("corpus.txt/deeper/lm.arpa", "cannot be written"),
         ("new/" + "x" * 300, "cannot be written"),
