@@ -141,7 +141,7 @@ class RawTextSplitter:
         written: list[Any] = list(map(strings.__getitem__, index.keys[: index.count].tolist()))
         starts = np.zeros(len(rows), np.int8)
         self._splitter.split(
-            Text(self._splitter.describe(written), rows, spaces, line_starts), starts
+            Text(self._splitter.featurize(written), rows, spaces, line_starts), starts
         )
         words = normalise(written)
         return words, lay_out(rows, word_kinds(words), starts, line_starts).sequence

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,13 +18,14 @@ from spacy.vocab import Vocab
 from ..kernels.hashing import KeyIndex
 from ..sentences.gaps import Text
 from ..sentences.model import Splitter, default_splitter
-from ..words import SENT_START_COLUMN, SPACY_COLUMN, lay_out, normalise, word_kinds
+from ..words import SENT_START_COLUMN, SPACY_COLUMN, Sentences, lay_out, normalise, word_kinds
+from .orths import hash_strings
 
 # The first columns of every batch. A model's extra attributes come after them.
 SENTENCE_ATTRIBUTES = (ORTH, SENT_START, SPACY)
 FIRST_EXTRA_COLUMN = len(SENTENCE_ATTRIBUTES)
 
-_CACHE_BYTES = 40 << 20
+_CACHE_BYTES = 72 << 20
 _MOST_CACHED_WORDS = 1 << 17
 # Keeps a model's scratch arrays small, and in the processor's cache.
 _WORDS_AT_ONCE = 1024
@@ -60,17 +61,17 @@ class Batch(Generic[Features]):
 
 
 class RowCache:
-    """Gives each word a row, and remembers what `describe` says of it, within a bound.
+    """Gives each word a row, and remembers what `featurize` says of it, within a bound.
 
-    `describe` takes words as they were written. `common_words` are described at once, so that the
+    `featurize` takes words as they were written. `common_words` are featurized at once, so that the
     first Docs are as quick as later ones.
     """
 
     def __init__(
-        self, describe: Callable[[list[str]], Arrays], common_words: Sequence[str] = ()
+        self, featurize: Callable[[list[str]], Arrays], common_words: Sequence[str] = ()
     ) -> None:
-        self._describe = describe
-        self.arrays = describe([""])  # each [row, ...]
+        self._featurize = featurize
+        self.arrays = featurize([""])  # each [row, ...]
         row_bytes = sum(array.nbytes for array in self.arrays)
         self._capacity = min(max(_CACHE_BYTES // row_bytes, 2), _MOST_CACHED_WORDS)
         self._cached = 1
@@ -83,11 +84,23 @@ class RowCache:
 
     def look_up(self, orths: NDArray[np.uint64], strings: StringStore) -> NDArray[np.int32]:
         """Each word's row in `arrays`, until the next call."""
-        if self._cached > self._capacity * 7 // 8:
-            self._forget_recent_words()
-        rows = self._index.add(orths.copy())
+        rows = self._rows(orths.copy())
         self._add_new_words(strings)
         return rows
+
+    def _look_up_words(self, words: Sequence[str]) -> NDArray[np.int32]:
+        orths = hash_strings(words)
+        rows = self._rows(orths)
+        new = np.flatnonzero(rows >= self._cached)
+        self._add_new_words(
+            dict(zip(orths[new].tolist(), map(words.__getitem__, new.tolist()), strict=True))
+        )
+        return rows
+
+    def _rows(self, orths: NDArray[np.uint64]) -> NDArray[np.int32]:
+        if self._cached > self._capacity * 7 // 8:
+            self._forget_recent_words()
+        return self._index.add(orths)
 
     def _forget_recent_words(self) -> None:
         """Common words turn up early, so the older half is the one worth keeping."""
@@ -105,8 +118,8 @@ class RowCache:
                 self._resize(max(last, self._capacity))
             for start in range(first, last, _WORDS_AT_ONCE):
                 keys = self._index.keys[start : min(start + _WORDS_AT_ONCE, last)].tolist()
-                described = self._describe(list(map(strings.__getitem__, keys)))
-                for array, new in zip(self.arrays, described, strict=True):
+                columns = self._featurize(list(map(strings.__getitem__, keys)))
+                for array, new in zip(self.arrays, columns, strict=True):
                     array[start : start + len(keys)] = new
         except BaseException:
             self._index.reset(self._index.keys[:first], self._capacity)
@@ -131,7 +144,7 @@ class SplitterCache(RowCache):
     """Splits Docs' columns into sentences with one splitter. Hold `reading` while you use it."""
 
     def __init__(self, splitter: Splitter) -> None:
-        super().__init__(lambda words: (splitter.describe(words),))
+        super().__init__(lambda words: (splitter.featurize(words),))
         self._splitter = splitter
 
     def text(self, columns: Columns, doc_starts: Sequence[int], strings: StringStore) -> Text:
@@ -171,12 +184,12 @@ class WordCache(RowCache, Generic[Features]):
         extra_attributes: Sequence[int] = (),
         common_words: Sequence[str] = (),
     ) -> None:
-        def describe(written: list[str]) -> Arrays:
+        def of_written(written: list[str]) -> Arrays:
             words = normalise(written)
             lengths = np.fromiter(map(len, written), np.int32, len(written))
             return word_kinds(words), lengths, *featurize(words)
 
-        super().__init__(describe, common_words)
+        super().__init__(of_written, common_words)
         self._features_type = type(featurize([""]))
         self._attributes = [*SENTENCE_ATTRIBUTES, *extra_attributes]
 
@@ -189,10 +202,20 @@ class WordCache(RowCache, Generic[Features]):
     ) -> Batch[Features]:
         rows = self.look_up(columns[:, 0], vocab.strings)
         kinds, lengths = self.arrays[:2]
-        features = tuple.__new__(self._features_type, self.arrays[2:])
         starts = sentence_starts(columns, doc_starts, vocab)
         sentences = lay_out(rows, kinds, starts, np.array(doc_starts, np.int64))
-        return Batch(*sentences, doc_starts, columns, starts, rows, kinds, lengths, features)
+        return Batch(
+            *sentences, doc_starts, columns, starts, rows, kinds, lengths, self._features()
+        )
+
+    def read_lists(self, sentences: Sequence[Sequence[str]]) -> tuple[Sentences, Features]:
+        """Read lists of words, each as one sentence. Hold `reading` while you use the result."""
+        rows = self._look_up_words(list(chain.from_iterable(sentences)))
+        bounds = np.fromiter(accumulate(map(len, sentences), initial=0), np.int64)
+        return lay_out(rows, self.arrays[0], np.zeros(len(rows), np.int8), bounds), self._features()
+
+    def _features(self) -> Features:
+        return tuple.__new__(self._features_type, self.arrays[2:])
 
 
 class Spellings(NamedTuple):

@@ -63,7 +63,7 @@ class Splitter:
         usage = np.zeros((0, USAGE.itemsize), np.uint8)
         return cls.from_arrays(np.zeros(0, np.uint32), usage, np.zeros(1, np.int8))
 
-    def describe(self, words: Sequence[str]) -> Traits:
+    def featurize(self, words: Sequence[str]) -> Traits:
         """[word] the traits of words as they were written, not normalised."""
         return self.with_usage(spelling_traits(words))
 

@@ -87,6 +87,14 @@ def test_every_public_and_registered_name_is_there():
     assert [name for name in names if not re.search(rf"{re.escape(name)}\b", PAGE)] == []
 
 
+@pytest.mark.parametrize("cls", [*COMPONENTS, *MODELS], ids=lambda cls: cls.__name__)
+def test_every_public_method_is_there(cls):
+    own = [name for name in vars(cls) if name[0] != "_" and inspect.isroutine(getattr(cls, name))]
+    shared = vars(Component) if cls in COMPONENTS else ()
+    new = {f"{cls.__name__}.{name}" for name in own if name not in shared}
+    assert new <= {name for name, _ in SIGNATURE.findall(PAGE)}
+
+
 @pytest.mark.parametrize("factory", FACTORIES)
 def test_a_factory_has_its_settings_defaults_and_extensions(factory):
     meta = English.get_factory_meta(factory)

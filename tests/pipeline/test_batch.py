@@ -75,37 +75,37 @@ def numbers(values):
     return Doc(nlp.vocab, [*map(str, values)])
 
 
-def described(cache, values):
+def looked_up(cache, values):
     read = cache.read([numbers(values)])
     return read.features[0][read.sequence[read.sequence != BOUNDARY]].tolist(), len(
         read.features[0]
     )
 
 
-def describe_numbers(words):
+def as_numbers(words):
     return (np.array([int(word or 0) for word in words]),)
 
 
-def test_a_word_is_described_once():
+def test_a_word_is_featurized_once():
     asked = []
-    cache = WordCache(lambda words: asked.extend(words) or describe_numbers(words))
-    assert described(cache, [1, 2, 1])[0] + described(cache, [2, 3])[0] == [1, 2, 1, 2, 3]
+    cache = WordCache(lambda words: asked.extend(words) or as_numbers(words))
+    assert looked_up(cache, [1, 2, 1])[0] + looked_up(cache, [2, 3])[0] == [1, 2, 1, 2, 3]
     assert [word for word in asked if word] == ["1", "2", "3"]
 
 
 def test_the_cache_stays_bounded_and_right_as_new_words_stream_by(monkeypatch):
     monkeypatch.setattr(batch, "_MOST_CACHED_WORDS", 64)
-    cache = WordCache(describe_numbers)
+    cache = WordCache(as_numbers)
     for start in range(0, 2000, 5):
         size = 500 if start == 1000 else 5  # One Doc alone is past the bound.
         values = [1, *range(start, start + size), start // 2]
-        found, rows = described(cache, values)
+        found, rows = looked_up(cache, values)
         assert found == values
         assert rows <= 64 or start == 1000
 
 
-def test_a_failure_to_describe_leaves_no_half_made_rows():
-    cache = WordCache(describe_numbers)
+def test_a_failure_to_featurize_leaves_no_half_made_rows():
+    cache = WordCache(as_numbers)
     with pytest.raises(ValueError, match="invalid literal"):
-        described(cache, [1, "one"])
-    assert described(cache, [2, 1])[0] == [2, 1]
+        looked_up(cache, [1, "one"])
+    assert looked_up(cache, [2, 1])[0] == [2, 1]

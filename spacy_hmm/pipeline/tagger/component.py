@@ -3,12 +3,12 @@
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, islice, pairwise, repeat
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
 import numpy as np
-from numpy.typing import NDArray
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
 from spacy.scorer import Scorer
@@ -23,23 +23,31 @@ from ...hmm.crf.estimator import Discriminative
 from ...hmm.general.model import HiddenMarkovModel
 from ...hmm.inference import TagSequence, best_sequences, completed, tag_probabilities
 from ...hmm.labels import TaggedText
+from ...hmm.lattice import Ints
 from ...hmm.tagging import KIND, Kept, TagModel
 from ...storage import Stored, require
 from ...words import normalise
 from ..batch import FIRST_EXTRA_COLUMN, Batch, WordCache, reading
 from ..component import Component, batches
 from ..records import add_extension
+from ..training import refuse_streamed_sample, training_examples
 from .examples import ATTRIBUTES, Values, number_annotations, tagged_text
 from .record import columns_as_tagged, records, write_records
 from .writer import WHITESPACE, Writer, clear_tokenizer_values
 
 Estimator = Callable[[TaggedText, TagModel | None], TagModel]
 
-# How many examples `spacy train` hands to `initialize` when it streams the corpus.
-_STREAMED_SAMPLE = 100
+_SENTENCES_AT_ONCE = 800
 _MORPHOLOGY = re.compile(r"_?|[^=|]*=[^=|]*(\|[^=|]*=[^=|]*)*")
 
 _live_taggers: "WeakSet[HmmTagger]" = WeakSet()
+
+
+def _by_token(path: Ints, tokens: Ints, count: int) -> Ints:
+    """[token] the label at the token's position, or 0 for whitespace, which has none."""
+    labels = np.zeros(count + 1, np.int32)  # The boundaries write to the last.
+    labels.put(tokens, path)
+    return labels[:-1]
 
 
 def _morph_key(token: Any, _: str) -> Any:
@@ -120,14 +128,7 @@ class HmmTagger(Component[TagModel]):
         base: "bundled" or a saved tagger, to fine-tune.
         """
         inherited = None if base is None else self.load_tables(base)
-        if corpus is not None and nlp is None:
-            raise SpacyHmmError("A corpus reader needs the pipeline. Pass nlp as well as corpus.")
-        if corpus is None and not callable(get_examples):
-            raise SpacyHmmError(
-                f"get_examples is a {type(get_examples).__name__}. Pass a function that returns "
-                "the examples, as in initialize(lambda: examples)."
-            )
-        examples = list(corpus(nlp) if corpus and nlp else get_examples())
+        examples = training_examples(get_examples, nlp, corpus)
         text = tagged_text(examples)
         if text is None:
             if corpus is not None:
@@ -137,13 +138,8 @@ class HmmTagger(Component[TagModel]):
             if inherited is not None:
                 self.tables = inherited
             return
-        streamed = nlp is not None and nlp.config["training"].get("max_epochs") == -1
-        if streamed and corpus is None and len(examples) == _STREAMED_SAMPLE:
-            raise SpacyHmmError(
-                f"With max_epochs = -1, spaCy shows {self.name} only the first {_STREAMED_SAMPLE} "
-                "examples. Set max_epochs = 0 under [training], or give it a corpus of its own "
-                f"under [initialize.components.{self.name}.corpus]."
-            )
+        if corpus is None:
+            refuse_streamed_sample(self.name, nlp, examples)
         if inherited is not None:
             text = completed(text, inherited)
         self.tables = self._open(self.estimator(text, inherited).stored)
@@ -233,7 +229,25 @@ class HmmTagger(Component[TagModel]):
         values = batch.columns[batch.tokens, FIRST_EXTRA_COLUMN:] * (batch.tokens >= 0)[:, None]
         return Kept(*number_annotations(values, strings))
 
-    def predict(self, docs: Iterable[Doc]) -> list[NDArray[np.int32]]:
+    def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
+        """The tags of each list of words, which is taken as one sentence. No Doc is made."""
+        tables, remaining, found = self.tables, iter(sentences), list[list[str]]()
+        names = np.array([WHITESPACE[tables.fields[0]], *tables.names[1:]], object)
+        while run := list(islice(remaining, _SENTENCES_AT_ONCE)):
+            if any(map(isinstance, run, repeat(str))):
+                raise SpacyHmmError(
+                    'tag_words takes lists of words, as in tag_words([["Dogs", "bark"]]), and was '
+                    "given a string as a sentence. For text, use nlp(text)."
+                )
+            ends = list(accumulate(map(len, run), initial=0))
+            with reading:
+                (sequence, tokens, _), features = self.cache.read_lists(run)
+                labels = _by_token(tables.decode(sequence, features), tokens, ends[-1])
+            tags = names.take(labels).tolist()
+            found += [tags[start:end] for start, end in pairwise(ends)]
+        return found
+
+    def predict(self, docs: Iterable[Doc]) -> list[Ints]:
         """For each Doc, each token's index in `tables.labels`, or 0 for whitespace."""
         found = []
         for run in batches(docs):
@@ -242,7 +256,7 @@ class HmmTagger(Component[TagModel]):
                 found += np.split(self._decode(batch, run[0].vocab), batch.doc_starts[1:-1])
         return found
 
-    def set_annotations(self, docs: Iterable[Doc], labels: Iterable[NDArray[np.int32]]) -> None:
+    def set_annotations(self, docs: Iterable[Doc], labels: Iterable[Ints]) -> None:
         """Write what `predict` gave for these Docs."""
         for doc, numbers in zip(docs, labels, strict=True):
             with reading:
@@ -261,14 +275,12 @@ class HmmTagger(Component[TagModel]):
     def _keeps(self, batch: Batch[Any]) -> bool:
         return not self.overwrite and bool(np.count_nonzero(batch.columns[:, FIRST_EXTRA_COLUMN:]))
 
-    def _decode(self, batch: Batch[Any], vocab: Vocab) -> NDArray[np.int32]:
+    def _decode(self, batch: Batch[Any], vocab: Vocab) -> Ints:
         kept = self._kept(batch, vocab.strings) if self._keeps(batch) else None
-        # One longer than the tokens, for the boundaries to write to.
-        labels = np.zeros(len(batch.columns) + 1, np.int32)
-        labels.put(batch.tokens, self.tables.decode(batch.sequence, batch.features, kept))
-        return labels[:-1]
+        path = self.tables.decode(batch.sequence, batch.features, kept)
+        return _by_token(path, batch.tokens, len(batch.columns))
 
-    def _write(self, docs: Sequence[Doc], batch: Batch[Any], labels: NDArray[np.int32]) -> None:
+    def _write(self, docs: Sequence[Doc], batch: Batch[Any], labels: Ints) -> None:
         writer, kept = self._writer_for(docs[0].vocab), None
         if self._keeps(batch):
             kept = batch.columns[:, FIRST_EXTRA_COLUMN:]

@@ -53,7 +53,11 @@ class Writer:
                 doc.from_array(self._attributes, values[start:end])  # type: ignore[arg-type]
                 start = end
         if self._analyses is not None:
-            tokens: Iterator[Token] = chain.from_iterable(docs)
+            lengths = list(map(len, docs))
+            owners = chain.from_iterable(map(repeat, docs, lengths))
+            offsets = chain.from_iterable(map(range, lengths))
+            # Quicker than iterating over the Docs.
+            tokens: Iterator[Token] = map(Token, repeat(self.vocab), owners, offsets)
             if kept is not None:
                 is_free = kept[:, _MORPH_FIELD] == 0
                 tokens, labels = compress(tokens, is_free.tolist()), labels[is_free]
