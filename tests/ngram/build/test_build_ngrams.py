@@ -71,16 +71,17 @@ def test_the_job_runs_from_python(folder, model, tmp_path):
 def test_dask_gives_the_same_tables_after_losing_a_worker(
     build, folder, model, cluster, tmp_path, monkeypatch
 ):
-    add, lost = Tally.add, []
+    gather, lost = Tally.gather, []
 
-    def add_and_lose_a_worker(tally, shard):
-        add(tally, shard)
-        if not lost:
-            time.sleep(0.05)  # lets the other workers take their shards
-            busiest = max(cluster.workers.values(), key=lambda worker: len(worker.state.tasks))
-            lost.append(cluster.sync(busiest.close, executor_wait=False))
+    def losing_a_worker(shards):
+        for shard in shards:
+            yield shard
+            if not lost:
+                time.sleep(0.05)  # lets the other workers take their shards
+                busiest = max(cluster.workers.values(), key=lambda worker: len(worker.state.tasks))
+                lost.append(cluster.sync(busiest.close, executor_wait=False))
 
-    monkeypatch.setattr(Tally, "add", add_and_lose_a_worker)
+    monkeypatch.setattr(Tally, "gather", lambda self, shards: gather(self, losing_a_worker(shards)))
     address = cluster.scheduler_address
     built = build(tmp_path / "out", folder, "--pretokenized", "--scheduler", address)
     assert lost
