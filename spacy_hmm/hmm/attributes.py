@@ -1,4 +1,4 @@
-"""Hashes of a word's spelling, and the window of words around a token.
+"""Hashes of a word's spelling.
 
 Stored weights are keyed by these hashes, so a change here is a change of the table format.
 """
@@ -26,10 +26,6 @@ SUFFIX, SUFFIXES = PREFIX + PREFIXES, 6
 INNER, INNERS = SUFFIX + SUFFIXES, 6
 CLASS, CLASSES = INNER + INNERS, 4
 ATTRIBUTES = CLASS + CLASSES
-
-# The slots: where a word stands relative to the one being tagged.
-SELF, BEFORE, AFTER, FAR_BEFORE, FAR_AFTER = range(5)
-SLOTS = 5
 
 _DIGIT, _SYMBOL, _CASELESS, _HYPHEN, _SPACE = map(ord, "0☺o- ")
 _FIRST_HANGUL, _LAST_HANGUL, _HANGUL_FINALS = 0xAC00, 0xD7A3, 28
@@ -120,13 +116,3 @@ def short_key(value: Any) -> Any:
 def word_keys(attributes: Keys) -> Keys:
     """[word] what names the word in any letter case."""
     return short_key(attributes[:, WORD])  # type: ignore[no-any-return]
-
-
-@subkernel
-def window(sequence: NDArray[np.int32], position: int) -> tuple[int, ...]:
-    """[slot] a word and its neighbours, which are BOUNDARY beyond the sentence."""
-    at, one, two = np.uint32(position), np.uint32(1), np.uint32(2)
-    before, after = sequence[at - one], sequence[at + one]
-    far_before = sequence[at - (two if before else one)]
-    far_after = sequence[at + (two if after else one)]
-    return sequence[at], before, after, far_before, far_after

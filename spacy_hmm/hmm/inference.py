@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .emissions import Shortlists
-from .labels import Label, TaggedText
+from .labels import Label, TaggedText, compatibility
 from .lattice import Ints, Lattice, Transitions, best_paths, log_total, posteriors
 from .tagging import Kept, TagModel
 
@@ -20,12 +20,6 @@ class TagSequence(NamedTuple):
     probability: float  # of the tags given the words, over all such paths, as in `tag_probs`
 
 
-def _filled(known: Label, guess: Label) -> Label:
-    if not any(known) or any(a and b and a != b for a, b in zip(known, guess, strict=True)):
-        return known
-    return Label(*(a or b for a, b in zip(known, guess, strict=True)))
-
-
 def completed(text: TaggedText, base: TagModel) -> TaggedText:
     """Let the base fill in the fields that annotated words lack, such as the POS of a Penn tag."""
     is_full = all(known[field] for known in text.annotations[1:] for field in base.fields)
@@ -33,9 +27,18 @@ def completed(text: TaggedText, base: TagModel) -> TaggedText:
         return text
     kept = Kept(text.annotations, text.annotated)
     guesses = base.decode(text.sequence, base.featurize(text.words), kept)
-    pairs, pair_of = np.unique(text.annotated.astype(np.int64) << 16 | guesses, return_inverse=True)
-    numbers = {Label(): 0}
-    filled = [_filled(text.annotations[p >> 16], base.labels[p & 0xFFFF]) for p in pairs.tolist()]
+    codes = text.annotated.astype(np.int64) << 16 | guesses
+    pairs, pair_of, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    commonest = {pair >> 16: pair & 0xFFFF for pair in pairs[np.argsort(counts)].tolist()}
+    fits = compatibility(text.annotations, base.labels)
+    numbers, filled = {Label(): 0}, []
+    for number, guess in (divmod(pair, 1 << 16) for pair in pairs.tolist()):
+        # A value that the base lacks goes with one guess throughout, so as to make one new label.
+        rest = base.labels[guess if fits[number, guess] else commonest[number]]
+        known = text.annotations[number]
+        filled.append(
+            Label(*(a or b for a, b in zip(known, rest, strict=True))) if number else known
+        )
     annotated = np.array([numbers.setdefault(label, len(numbers)) for label in filled], np.int32)
     return TaggedText(text.words, text.sequence, list(numbers), annotated[pair_of])
 

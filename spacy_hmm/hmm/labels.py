@@ -38,13 +38,21 @@ def known_fields(labels: Sequence[Label]) -> list[int]:
     return [field for field, values in enumerate(zip(*labels, strict=True)) if any(values)]
 
 
-def common_words(text: TaggedText, inherited: Sequence[str] = ()) -> list[str]:
+def unlikeness(first: Label, second: Label) -> tuple[bool, bool, int]:
+    """A key to sort by: first the tag, then the POS, then how many features differ."""
+    features = set(first.morph.split("|")) ^ set(second.morph.split("|"))
+    return first.tag != second.tag, first.pos != second.pos, len(features)
+
+
+def common_words(
+    words: list[str], sequence: NDArray[np.int32], inherited: Sequence[str] = ()
+) -> list[str]:
     """The inherited words, then those of the text, commonest first."""
-    counts = np.bincount(text.sequence)
+    counts = np.bincount(sequence)
     counts[BOUNDARY] = 0
     rows = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    words = [*inherited, *(text.words[row] for row in rows.tolist())]
-    return list(dict.fromkeys(words))[:_COMMON_WORDS]
+    ranked = [*inherited, *(words[row] for row in rows.tolist())]
+    return list(dict.fromkeys(ranked))[:_COMMON_WORDS]
 
 
 def compatibility(annotations: Sequence[Label], labels: Sequence[Label]) -> NDArray[np.bool_]:

@@ -6,9 +6,36 @@ import numpy as np
 
 from ..kernels.compiled import subkernel
 from ..kernels.instructions import greater, lesser
-from .lattice import Singles
+from ..storage import Stored, require
+from .lattice import Lattice, Singles
 
 _HALVINGS = 9  # enough to narrow the usual margins to one unit
+# In nats. Scores relative to a word's best must fit 16 bits.
+_WIDEST = 1000
+
+
+class Pruning(NamedTuple):
+    """How far below a word's best label, in nats, another may lie and stay."""
+
+    margin: float  # by the word alone
+    beam: float  # with its neighbours
+    shortlist: int  # the most labels that a word keeps
+
+    @classmethod
+    def open(cls, stored: Stored) -> "Pruning":
+        margin, beam = (stored.setting(name, float) for name in ("margin", "doubt"))
+        pruning = cls(margin, beam, stored.setting("shortlist", int))
+        require(
+            all(0 < limit <= _WIDEST for limit in pruning), "the pruning limits are out of range"
+        )
+        return pruning
+
+    @classmethod
+    def none(cls, labels: int) -> "Pruning":
+        return cls(_WIDEST, np.inf, labels)
+
+    def settings(self) -> dict[str, Any]:
+        return {"margin": self.margin, "doubt": self.beam, "shortlist": self.shortlist}
 
 
 class Ranking(NamedTuple):
@@ -55,3 +82,19 @@ def shortlist(ranking: Ranking, count: int, low: float, top: float, best: Any) -
         if place < len(best):
             best[place] = index
     return lesser(np.int64(kept), len(best))  # type: ignore[no-any-return]
+
+
+@subkernel
+def prune(nodes: Lattice, low: Any, high: Any, beam: float, kept: Any) -> Any:
+    """Move the nodes from `low` to `high` that lie within `beam` of their best back to `kept`.
+
+    Returns the new end of the kept nodes.
+    """
+    labels, scores, top = nodes.labels, nodes.scores, -np.inf
+    for node in range(low, high):
+        top = greater(top, scores[node])
+    for node in range(low, high):
+        label, score = labels[node], scores[node]
+        labels[kept], scores[kept] = label, score
+        kept = np.uint32(kept + (score >= top - beam))
+    return kept

@@ -13,10 +13,12 @@ from ..kernels.instructions import lesser, prefetch
 from ..storage import Stored, frozen, pack_strings, require
 from ..words import BOUNDARY
 from .counted.emissions import CountedEmissions
+from .crf.stacked import StackedEmissions
 from .crf.weights import CrfEmissions
 from .emissions import Emissions, Shortlists
 from .labels import MOST_LABELS, Label, compatibility, known_fields
 from .lattice import Floats, Ints, Lattice, Transitions, second_order, viterbi
+from .network.emissions import NetworkEmissions
 
 KIND = "tagger"
 
@@ -24,6 +26,8 @@ KIND = "tagger"
 _EMISSIONS: dict[str, Callable[[Stored, list[Label]], Emissions]] = {
     "counts": CountedEmissions,
     "weights": CrfEmissions,
+    "network": NetworkEmissions,
+    "stacked": StackedEmissions,
 }
 _AHEAD = 16  # how many positions early a shortlist is fetched
 
@@ -89,10 +93,14 @@ def _empty_lattice(positions: int, width: int) -> Lattice:
 
 
 def stored_tagger(
-    emissions: str, labels: Sequence[Label], arrays: dict[str, NDArray[Any]], **meta: Any
+    emissions: str,
+    labels: Sequence[Label],
+    arrays: dict[str, NDArray[Any]],
+    parts: dict[str, Stored] | None = None,
+    **meta: Any,
 ) -> Stored:
     packed = pack_strings(value for label in labels for value in label)
-    return Stored(KIND, {"emissions": emissions, **meta}, {"labels": packed, **arrays})
+    return Stored(KIND, {"emissions": emissions, **meta}, {"labels": packed, **arrays}, parts or {})
 
 
 class TagModel:
@@ -145,8 +153,6 @@ class TagModel:
     def featurize(self, words: Sequence[str], *, exact: bool = False) -> Any:
         """All that depends on a word alone, as the emission model's own `Shortlists`."""
         return self.emissions.featurize(words, exact)
-
-    describe = featurize
 
     def lattice(
         self, sequence: Ints, features: Shortlists, kept: Kept | None = None, *, exact: bool = False

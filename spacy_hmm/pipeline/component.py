@@ -1,4 +1,4 @@
-"""What both components do alike: batching, errors, bundled tables and serialisation."""
+"""What the components do alike: batching, errors, bundled tables and serialisation."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps

@@ -34,9 +34,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the data folder")
     parser.add_argument("--masc", type=Path, default="masc_tagged", help="NLTK's MASC, unzipped")
     parser.add_argument("--wordnet", type=Path, default="/usr/share/wordnet", help="WordNet 3.0")
+    parser.add_argument("--work", type=Path, default="build/rebuild", help="for stages' results")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="what to build")
     arguments = parser.parse_args()
-    inputs = Inputs(arguments.data, arguments.masc, arguments.wordnet)
+    inputs = Inputs(arguments.data, arguments.masc, arguments.wordnet, arguments.work)
     parts = sorted(set(arguments.only), key=PARTS.index)
     if remedies := [*inputs.missing(parts), *missing_modules()]:
         parser.error("\n".join(remedies))

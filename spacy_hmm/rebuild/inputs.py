@@ -22,7 +22,10 @@ DOCUMENT_NAMES = (
 )
 
 _INSTALLERS = {
-    **dict.fromkeys(("torch", "scipy", "sklearn", "nltk", "conllu"), 'pip install -e ".[rebuild]"'),
+    **dict.fromkeys(
+        ("torch", "transformers", "scipy", "sklearn", "nltk", "conllu"),
+        'pip install -e ".[rebuild]"',
+    ),
     PRETRAINED: f"python -m spacy download {PRETRAINED}",
 }
 
@@ -32,6 +35,7 @@ class Inputs:
     data: Path  # holds treebanks/, corpus/, documents/ and plausibility/
     masc: Path
     wordnet: Path
+    work: Path  # where slow stages keep their results
 
     def treebank(self, split: str) -> Path:
         return self.data / "treebanks" / "en_ewt" / f"{split}.conllu.xz"
@@ -45,6 +49,10 @@ class Inputs:
     def documents(self, name: str) -> Path:
         return self.data / "documents" / f"{name}.txt.xz"
 
+    def plain_texts(self) -> list[Path]:
+        folders = self.data / "corpus", self.data / "documents"
+        return [path for folder in folders for path in sorted(folder.glob("*.txt.xz"))]
+
     def masc_texts(self) -> list[Path]:
         return sorted(self.masc.glob("*/*.txt"))
 
@@ -54,7 +62,7 @@ class Inputs:
     def missing(self, parts: Collection[str]) -> Iterator[str]:
         """A remedy for each lack. A rebuild would meet some of them only after half an hour."""
         files = [self.treebank("train"), self.treebank("dev"), *map(self.corpus, CORPUS_NAMES)]
-        if "senter" in parts:
+        if "senter" in parts or "tagger" in parts:
             files += map(self.documents, DOCUMENT_NAMES)
         if "checker" in parts:
             files.append(self.comve_train())

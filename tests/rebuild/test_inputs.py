@@ -10,7 +10,7 @@ from spacy_hmm.rebuild.inputs import CORPUS_NAMES, DOCUMENT_NAMES, PARTS, Inputs
 
 @pytest.fixture
 def inputs(tmp_path):
-    inputs = Inputs(tmp_path, tmp_path / "masc", tmp_path / "wordnet")
+    inputs = Inputs(tmp_path, tmp_path / "masc", tmp_path / "wordnet", tmp_path / "work")
     for path in (
         *map(inputs.treebank, ["train", "dev"]),
         *map(inputs.corpus, CORPUS_NAMES),
@@ -29,7 +29,7 @@ def inputs(tmp_path):
     ("file", "needed_by", "remedy"),
     [
         ("corpus/recipes.txt.xz", PARTS, "recipes.txt.xz does not exist"),
-        ("documents/medquad.txt.xz", ["senter"], "medquad.txt.xz does not exist"),
+        ("documents/medquad.txt.xz", ["senter", "tagger"], "medquad.txt.xz does not exist"),
         ("masc/written/a.txt", ["tagger"], "unzipped"),
         ("plausibility/comve.train.pairs.jsonl", ["checker"], "comve"),
         ("wordnet/index.sense", ["lemmatizer", "checker"], "wordnet-sense-index"),

@@ -219,7 +219,7 @@ class Counted:
             arrays = _transitions(states, len(labels), self.ngram, self.smoothing)
         starts = np.searchsorted(lexicon.rows, np.arange(lexicon.rows[-1] + 2))
         arrays |= {
-            "common_words": pack_strings(common_words(text)),
+            "common_words": pack_strings(common_words(text.words, text.sequence)),
             "words": pack_strings(words),
             "suffixes": pack_strings(suffixes),
             "row_starts": starts.astype(np.int32),

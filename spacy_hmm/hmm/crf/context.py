@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...kernels.compiled import kernel
-from ...kernels.instructions import CACHE_LINE, LANES, add_lanes, greater, lesser, prefetch
-from ..attributes import Keys, window
+from ...kernels.instructions import CACHE_LINE, LANES, add_lanes, lesser, prefetch
+from ..attributes import Keys
 from ..lattice import Ints, Lattice
-from .features import PAIR_TEMPLATES, hash_pairs
+from ..shortlists import prune
+from .features import PAIR_TEMPLATES, hash_pairs, window
 from .rows import MOST_QUERIES, UNITS_PER_NAT, Numbers, Queries, Units, add_features, label_score
 from .word_scores import CONTEXT_UNIT, NEIGHBOURS, Weights
 
@@ -49,14 +50,9 @@ def add_neighbours(
                     totals[np.uint64(part + lane)] = 0
                 for slot in range(NEIGHBOURS):
                     add_lanes(totals, part, context, words[slot + 1] * width + slot * shared + part)
-            top = -np.inf
             for node in range(low, high):
                 scores[node] += label_score(totals, 0, label_parts, labels[node]) * CONTEXT_UNIT
-                top = greater(top, scores[node])
-            for node in range(low, high):
-                label, score = labels[node], scores[node]
-                labels[kept], scores[kept] = label, score
-                kept = np.uint32(kept + (score >= top - beam))
+            kept = prune(nodes, low, high, beam, kept)
         ambiguous[count] = position
         count += int(kept - first > 1)
         low, starts[position + 1] = high, kept

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -22,14 +23,15 @@ from ..labels import (
     likeliest_labels,
 )
 from ..lattice import Floats, Ints, Singles
+from ..shortlists import Pruning
 from ..tagging import TagModel, stored_tagger
-from .feature_index import index_features, tag_classes
-from .features import WordClasses
+from .feature_index import index_features, tag_classes, usual_shares
 from .parts import choose_parts, transition_views
 from .rows import UNITS_PER_NAT
+from .stacked import frozen_network
 from .tag_dictionary import build_dictionary
 from .training import Examples, Noise, Parameters, Steps, TrainedRows, Trainer
-from .weights import CrfEmissions, Pruning
+from .weights import CrfEmissions
 
 _MOST_EPOCHS = 1000
 _BATCH_POSITIONS = 200
@@ -40,9 +42,9 @@ class Schedule(NamedTuple):
     rate: float = 0.2
     damping: float = 0.1  # Adagrad's first sum of squares
     firmness: float = 0.0  # added to that for each weight of a row that the base already has
+    rehearsal: float = 0.0  # added too, times the share of ordinary tokens that have the feature
     noise: Noise = Noise(dropout=0.3, alone=0.1, unpaired=0.3, unknown=0.25)
     joining: float = 0.15  # the chance of dropping a boundary that no stop marks
-    least_count: int = 1  # of a feature
     least_weight: float = 0.05  # in nats, times the fourth root of the feature's count
     pruning: Pruning = Pruning(margin=7.0, beam=4.0, shortlist=16)
 
@@ -53,7 +55,13 @@ _WIDE = Pruning(margin=10.0, beam=6.0, shortlist=32)
 _SEVERAL_FIELDS = Schedule(noise=Schedule().noise._replace(dropout=0.42), pruning=_WIDE)
 # Small steps, so that what the base knows is not lost.
 _FINE_TUNING = Schedule(
-    most_epochs=10, rate=0.15, damping=1.0, firmness=2.0, least_weight=0.0, pruning=_WIDE
+    most_epochs=10,
+    rate=0.15,
+    damping=1.0,
+    firmness=2.0,
+    rehearsal=100_000,
+    least_weight=0.0,
+    pruning=_WIDE,
 )
 
 
@@ -74,7 +82,8 @@ def _initial_steps(labels: list[Label], base: TagModel | None, damping: float) -
         old, known = extends.argmax(axis=0) + 1, extends.sum(axis=0) > 0
         old[0], known[0] = 0, True
         initial = base.transitions.scores[np.ix_(old, old)] * np.outer(known, known)
-        weights[: len(labels)] = base.emissions.prior[old] * known
+        if isinstance(base.emissions, CrfEmissions):
+            weights[: len(labels)] = base.emissions.weights.biases[0, old] * known / UNITS_PER_NAT
     return Steps(initial, into, views, weights, np.full_like(weights, damping))
 
 
@@ -120,21 +129,13 @@ class Discriminative:
     def __call__(self, text: TaggedText, base: TagModel | None = None) -> TagModel:
         several_fields = len(known_fields(text.annotations)) > 1
         afresh = _SEVERAL_FIELDS if several_fields else Schedule()
-        return self.fit(text, _FINE_TUNING if base else afresh, base)
-
-    def fit(
-        self,
-        text: TaggedText,
-        schedule: Schedule,
-        base: TagModel | None = None,
-        classes: WordClasses | None = None,
-    ) -> TagModel:
-        old = None if base is None else base.emissions
-        if old is not None and not isinstance(old, CrfEmissions):
+        schedule = _FINE_TUNING if base else afresh
+        if base and base.emissions.is_generative:
             raise SpacyHmmError(
-                "The base tagger was trained with Counted, and Discriminative can only fine-tune "
-                "its own weights. Leave out base, and train on the old and new examples together."
+                "The base tagger was trained with Counted, which Discriminative cannot fine-tune. "
+                "Leave out base, and train on the old and new examples together."
             )
+        old = base.emissions if base and isinstance(base.emissions, CrfEmissions) else None
         random = np.random.default_rng(self.seed)
         text = _with_joins(text, schedule.joining, random)
         old_labels = base.labels if base else []
@@ -142,11 +143,12 @@ class Discriminative:
         likeliest = likeliest_labels(text, labels)
         counts = np.bincount(likeliest, minlength=len(labels))
         parts = choose_parts(labels, counts, old.parts if old else None)
-        classes = classes or tag_classes(text, labels, likeliest, old.classes if old else None)
+        classes = tag_classes(text, labels, likeliest, old.classes if old else None)
         attributes = classes.attributes(text.words)
-        old_dictionary = (old.dictionary, old_labels) if old else None
-        dictionary = build_dictionary(attributes, text.sequence, likeliest, labels, old_dictionary)
-        index = index_features(text, likeliest, attributes, parts, old, schedule.least_count)
+        # A few examples must not close a word that the network knows more uses of.
+        inherited = (old.dictionary if old else None, old_labels) if base else None
+        dictionary = build_dictionary(attributes, text.sequence, likeliest, labels, inherited)
+        index = index_features(text, likeliest, attributes, parts, old)
         allowed = compatibility(text.annotations, labels)
         examples = Examples(
             text.sequence,
@@ -164,28 +166,36 @@ class Discriminative:
         survival = np.float32(1 - schedule.noise.dropout)
         weights = index.initial / survival
         known = np.add.reduceat(np.append(weights != 0, False), index.starts[:-1], dtype=int)
-        squares = np.repeat(schedule.damping + schedule.firmness * known, np.diff(index.starts))
+        stiffness = schedule.damping + schedule.firmness * known
+        if base and base.common_words():
+            stiffness += schedule.rehearsal * usual_shares(index.keys, classes, base.common_words())
+        squares = np.repeat(stiffness, np.diff(index.starts))
         rows = TrainedRows(index.starts, index.parts, weights, squares.astype(np.float32))
-        steps = _initial_steps(labels, base, schedule.damping + schedule.firmness * parts.shared)
+        steps = _initial_steps(labels, base, schedule.damping + schedule.rehearsal / 4)
         model = Parameters(rows, steps, parts.of_label, parts.shared)
-        self._train(Trainer(examples, model), schedule, random)
+        network = frozen_network(base.emissions, base.labels, labels) if base else None
+        scores = partial(network.all_scores, words=network.encode(text.words)) if network else None
+        self._train(Trainer(examples, model, scores), schedule, random)
 
         views = (
             steps.weights[into[:, None] + out_of]
             for into, out_of in zip(steps.into, steps.out_of, strict=True)
         )
+        common = common_words(text.words, text.sequence, base.common_words() if base else [])
         arrays: dict[str, NDArray[Any]] = {
             "transitions": _units(sum(views, steps.initial)),
             "biases": _units(steps.weights[: len(labels)]),
             "parts": pack_strings(parts.names),
             "label_parts": parts.of_label,
-            "common_words": pack_strings(common_words(text, base.common_words() if base else [])),
+            "common_words": pack_strings(common),
             **index.arrays(weights * survival, parts, schedule.least_weight),
             **classes.arrays(),
             **dictionary.arrays(),
         }
-        margin, beam, places = schedule.pruning
-        meta = {"shared_parts": parts.shared, "margin": margin, "doubt": beam, "shortlist": places}
+        meta = {"shared_parts": parts.shared, **schedule.pruning.settings()}
+        if network:
+            below = {"network": network.stored}
+            return TagModel(stored_tagger("stacked", labels, arrays, below, **meta))
         return TagModel(stored_tagger("weights", labels, arrays, **meta))
 
     def _train(self, trainer: Trainer, schedule: Schedule, random: np.random.Generator) -> None:

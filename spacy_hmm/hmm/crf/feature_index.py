@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 from ...kernels.compiled import kernel
 from ...kernels.hashing import MISSING, KeyIndex
 from ...words import BOUNDARY
-from ..attributes import CLASSES, SLOTS, WORD, Keys, spelling_attributes, window, word_keys
+from ..attributes import CLASSES, WORD, Keys, spelling_attributes, word_keys
 from ..labels import Label, TaggedText
 from ..lattice import Floats, Ints, Singles
 from .features import (
     PAIR_TEMPLATES,
     PAIRED,
+    SLOTS,
     WORD_TEMPLATES,
     WordClasses,
     hash_pairs,
+    window,
     word_feature_key,
 )
 from .parts import Parts
@@ -31,6 +33,7 @@ _CLASSED_SHARE = 0.1
 # A feature is common if it occurs once in this many words.
 _WORDS_PER_DENSE_COUNT = 25_000
 _PART_BITS = 16
+_USUAL_TOKENS, _USUAL_SENTENCE = 30_000, 15  # A sentence must end with the last token.
 
 
 class FeatureIndex(NamedTuple):
@@ -107,6 +110,31 @@ def _list_windows(sequence: Ints, paired: Keys, neighbours: Ints, pair_keys: Key
             hash_pairs(words, paired, pair_keys[position], 0)
 
 
+def _feature_keys(sequence: Ints, attributes: Keys) -> tuple[Ints, Keys, Keys]:
+    """The windows [slot, position], and the keys [row, template] and [position, pair template]."""
+    neighbours = np.zeros((SLOTS, len(sequence)), np.int32)
+    pair_keys = np.zeros((len(sequence), len(PAIR_TEMPLATES)), np.uint64)
+    _list_windows(sequence, attributes.take(PAIRED, axis=1), neighbours, pair_keys)
+    slots, columns = WORD_TEMPLATES.T
+    keys: Any = word_feature_key(columns, attributes.take(columns, axis=1), slots)
+    return neighbours, keys, pair_keys
+
+
+def usual_shares(keys: NDArray[np.uint32], classes: WordClasses, common_words: list[str]) -> Floats:
+    """[feature] about what share of ordinary tokens have it, by Zipf's law over common words."""
+    weights = 1 / np.arange(1.0, len(common_words) + 1)
+    random = np.random.default_rng(0)
+    sequence = random.choice(len(weights), _USUAL_TOKENS + 1, p=weights / weights.sum()) + 1
+    sequence[::_USUAL_SENTENCE] = BOUNDARY
+    rows, sequence = np.unique(sequence, return_inverse=True)
+    attributes = classes.attributes(["", *(common_words[row - 1] for row in rows[1:].tolist())])
+    neighbours, of_words, pair_keys = _feature_keys(sequence.astype(np.int32), attributes)
+    slots = WORD_TEMPLATES[:, 0]
+    seen = np.hstack([of_words[neighbours[slots].T, np.arange(len(slots))], pair_keys])
+    features = KeyIndex(keys.astype(np.uint64)).rows(seen[sequence != BOUNDARY].ravel())
+    return np.bincount(features + 1, minlength=len(keys) + 1)[1:] / _USUAL_TOKENS
+
+
 def _distinct(codes: NDArray[np.int64]) -> NDArray[np.int64]:
     """As np.unique, which is many times slower on plain integers since NumPy 2.3."""
     codes = np.sort(codes, axis=None)
@@ -123,19 +151,15 @@ def index_features(
     attributes: Keys,
     parts: Parts,
     inherited: CrfEmissions | None,
-    least_count: int,
 ) -> FeatureIndex:
     """A common feature has a weight for every shared part, a rare one for those seen with it."""
-    neighbours = np.zeros((SLOTS, len(text.sequence)), np.int32)
-    pair_keys = np.zeros((len(text.sequence), len(PAIR_TEMPLATES)), np.uint64)
-    _list_windows(text.sequence, attributes.take(PAIRED, axis=1), neighbours, pair_keys)
+    neighbours, keys, pair_keys = _feature_keys(text.sequence, attributes)
     slots, columns = WORD_TEMPLATES.T
     values = attributes.take(columns, axis=1)
     index = KeyIndex(
         (inherited.weights.rows.entries()[0] if inherited else np.empty(0)).astype(np.uint64)
     )
     old_features = index.count
-    keys = word_feature_key(columns, values, slots)
     of_word = np.where(values, index.add(keys.ravel()).reshape(values.shape), MISSING)
     of_pair = index.add(pair_keys.ravel()).reshape(pair_keys.shape)
 
@@ -147,7 +171,7 @@ def index_features(
     counts = np.bincount(of_word.ravel() + 1, occurrences.ravel(), bins)
     counts += np.bincount(of_pair[labelled].ravel() + 1, minlength=bins)
     own, counts = own[1:], counts[1:]
-    used = (counts >= least_count) | (np.arange(index.count) < old_features)
+    used = (counts > 0) | (np.arange(index.count) < old_features)
     numbers = np.append(np.where(used, np.cumsum(used) - 1, MISSING), MISSING).astype(np.int32)
     of_word, of_pair, own, counts = numbers[of_word], numbers[of_pair], own[used], counts[used]
 

@@ -13,23 +13,21 @@ from ...kernels.compiled import kernel, subkernel
 from ...kernels.hashing import MISSING, KeyIndex, find, mix
 from ...storage import Stored, frozen, require
 from ..attributes import (
-    AFTER,
     ATTRIBUTES,
-    BEFORE,
     CLASS,
     CLASSES,
-    FAR_AFTER,
-    FAR_BEFORE,
     KIND,
-    SELF,
     SHAPE,
-    SLOTS,
     SUFFIX,
     WORD,
     Keys,
     short_key,
     spelling_attributes,
 )
+
+# The slots: where a word stands relative to the one being tagged.
+SELF, BEFORE, AFTER, FAR_BEFORE, FAR_AFTER = range(5)
+SLOTS = 5
 
 _NEAR = [WORD, SHAPE, KIND, SUFFIX, SUFFIX + 1, SUFFIX + 2, CLASS + 1, CLASS + 2]
 _FAR = [WORD, KIND]
@@ -113,6 +111,16 @@ class WordClasses:
         attributes = spelling_attributes(words)
         _add_classes(self.index.keys, self.index.slots, self.classes, attributes)
         return attributes
+
+
+@subkernel
+def window(sequence: NDArray[np.int32], position: int) -> tuple[int, ...]:
+    """[slot] a word and its neighbours, which are BOUNDARY beyond the sentence."""
+    at, one, two = np.uint32(position), np.uint32(1), np.uint32(2)
+    before, after = sequence[at - one], sequence[at + one]
+    far_before = sequence[at - (two if before else one)]
+    far_after = sequence[at + (two if after else one)]
+    return sequence[at], before, after, far_before, far_after
 
 
 @subkernel

@@ -72,7 +72,7 @@ def build_dictionary(
     sequence: Ints,
     likeliest: Ints,
     labels: Sequence[Label],
-    inherited: tuple[TagDictionary, Sequence[Label]] | None,
+    inherited: tuple[TagDictionary | None, Sequence[Label]] | None,
 ) -> TagDictionary:
     """Close the well-known words. When adapting, the same words stay closed and gain labels."""
     keys = _keys(attributes).astype(np.int64)[sequence[likeliest > 0]]
@@ -83,7 +83,7 @@ def build_dictionary(
         codes = codes[(once + 1 <= _UNSEEN_CHANCE * totals) & (counts >= _LEAST_SHARE * totals)]
     else:
         old, old_label_set = inherited
-        old_keys, old_labels = old.pairs().T
+        old_keys, old_labels = old.pairs().T if old else np.empty((2, 0), np.int64)
         entries, extensions = np.nonzero(compatibility(old_label_set, labels)[old_labels])
         codes = np.union1d(
             old_keys[entries] << 16 | extensions, codes[np.isin(codes >> 16, old_keys)]

@@ -5,6 +5,7 @@ posteriors over the fitting paths less those over all paths.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,13 @@ from numpy.typing import NDArray
 
 from ...kernels.compiled import kernel, subkernel
 from ...kernels.hashing import MISSING, mix
-from ...kernels.instructions import LANES, add_lanes, greater
+from ...kernels.instructions import LANES, add_lanes, greater, lesser
 from ...storage import frozen
 from ...words import BOUNDARY
-from ..attributes import ATTRIBUTES, CLASS, SELF, window
+from ..attributes import ATTRIBUTES, CLASS
 from ..lattice import Floats, Ints, Lattice, Singles, Transitions, posteriors
 from ..shortlists import Ranking, shortlist
-from .features import WORD_TEMPLATES
+from .features import SELF, WORD_TEMPLATES, window
 from .rows import Numbers, is_whole, label_score
 from .tag_dictionary import LabelLists
 
@@ -72,6 +73,7 @@ class Parameters(NamedTuple):
 class Minibatch(NamedTuple):
     positions: Ints  # [step] in the examples
     features: Ints  # [step, any] those that survive the noise, then MISSING
+    offsets: Singles  # [step, label] the frozen network's scores, or one row of zeros
     lattice: Lattice
     fitting_scores: Floats  # [node] -inf for labels that go against the annotation
 
@@ -160,9 +162,10 @@ def _list_candidates(
         elif row != BOUNDARY:
             _draw_features(examples, position, noise, seed, batch.features[step])
             _sum_rows(model, batch.features[step], totals)
+            offsets = batch.offsets[lesser(step, len(batch.offsets) - 1)]
             top = best_fit = -np.inf
             for i, label in enumerate(options):
-                score = label_score(totals, 0, label_parts, label) + biases[label]
+                score = label_score(totals, 0, label_parts, label) + biases[label] + offsets[label]
                 ranking.scores[i], top = score, greater(top, score)
                 if not sure and allowed[label] and score > best_fit:
                     best_fit, fitting = score, label
@@ -172,7 +175,11 @@ def _list_candidates(
                 labels[node], scores[node] = options[labels[node]], ranking.scores[labels[node]]
                 fitting = 0 if labels[node] == fitting else fitting
             if fitting:
-                score = label_score(totals, 0, label_parts, fitting) + biases[fitting]
+                score = (
+                    label_score(totals, 0, label_parts, fitting)
+                    + biases[fitting]
+                    + offsets[fitting]
+                )
                 labels[first + count], scores[first + count] = fitting, score
                 count += 1
         fits = False
@@ -276,8 +283,13 @@ def _update_words(
 class Trainer:
     """Updates the model in place, a few sentences at a time."""
 
-    def __init__(self, examples: Examples, model: Parameters) -> None:
+    def __init__(
+        self, examples: Examples, model: Parameters, frozen_scores: Callable[[Ints], Singles] | None
+    ) -> None:
+        """frozen_scores: what a network adds to the labels' scores, given a sequence of words."""
         self.examples, self.model = examples, model
+        zeros = np.zeros((1, len(model.label_parts)), np.float32)
+        self._offsets = frozen_scores or (lambda _: zeros)
         shape = model.steps.initial.shape
         self._scores, self._odds = np.zeros(shape), np.ones(shape)
         self._wanted, self._got = np.zeros(shape), np.zeros(shape)
@@ -294,7 +306,8 @@ class Trainer:
         features = np.empty((len(positions), templates + 1), np.int32)
         starts, most = np.zeros(len(positions) + 1, np.int32), len(positions) * (_MOST_NODES + 1)
         roomy = Lattice.first_order(starts, np.empty(most, np.int32), np.empty(most))
-        batch = Minibatch(positions, features, roomy, np.empty(most))
+        offsets = self._offsets(examples.sequence[positions])
+        batch = Minibatch(positions, features, offsets, roomy, np.empty(most))
         _list_candidates(examples, noise, seed, model, self._totals, self._ranking, batch)
         lattice = Lattice.first_order(starts, roomy.labels[: starts[-1]], roomy.scores)
         fitting = lattice._replace(scores=batch.fitting_scores)

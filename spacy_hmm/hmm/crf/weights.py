@@ -8,7 +8,6 @@ ambiguous look up their pairs of words.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from ...storage import Stored, frozen, require
 from ..attributes import spelling_attributes, word_keys
 from ..labels import Label, known_fields
 from ..lattice import Floats, Ints, Lattice
-from ..shortlists import Ranking
+from ..shortlists import Pruning, Ranking
 from .context import POSITIONS_AT_ONCE, add_neighbours, add_pairs
 from .features import PAIRED, WordClasses
 from .parts import Parts
@@ -29,16 +28,6 @@ from .word_scores import NEIGHBOURS, WORDS_AT_ONCE, CrfFeatures, Scratch, Weight
 # Trained weights are surer than they are right, and more so where a label's fields repeat each
 # other. Dividing scores by these mends that on development data, and changes no best path.
 _TEMPERATURE_OF_ONE_FIELD, _TEMPERATURE_OF_SEVERAL = 1.15, 1.6
-# In nats. Scores relative to a word's best must fit 16 bits.
-_WIDEST = 1000
-
-
-class Pruning(NamedTuple):
-    """How far below a word's best label, in nats, another may lie and stay."""
-
-    margin: float  # by the word alone
-    beam: float  # with its neighbours
-    shortlist: int  # the most labels that a word keeps
 
 
 class CrfEmissions:
@@ -64,16 +53,11 @@ class CrfEmissions:
             and of_label.max() < len(names),
             "the weights do not match the labels",
         )
-        self.weights = Weights(SortedRows.open(stored, len(names)), of_label, shared, biases)
+        self.weights = Weights(SortedRows.open(stored, len(names)), of_label, shared, biases[None])
         self.prior: Floats = biases / UNITS_PER_NAT
         self.classes = WordClasses.open(stored)
         self.dictionary = TagDictionary.open(stored, len(labels))
-        margin, beam = (stored.setting(name, float) for name in ("margin", "doubt"))
-        self.pruning = Pruning(margin, beam, stored.setting("shortlist", int))
-        require(
-            all(0 < limit <= _WIDEST for limit in self.pruning),
-            "the pruning limits are out of range",
-        )
+        self.pruning = Pruning.open(stored)
         # Neighbours have weights only for the shared parts. Part 0 has none at all.
         self._of_context = self.weights._replace(label_parts=frozen(of_label * (of_label < shared)))
         # Scratch, which threads can share: nothing in it outlives a kernel, and those hold the GIL.
@@ -86,9 +70,12 @@ class CrfEmissions:
         return bool(self.classes.index.rows(key)[0] != MISSING)
 
     def _pruning(self, exact: bool) -> Pruning:
-        return Pruning(_WIDEST, np.inf, len(self.prior)) if exact else self.pruning
+        return Pruning.none(len(self.prior)) if exact else self.pruning
 
     def featurize(self, words: Sequence[str], exact: bool) -> CrfFeatures:
+        return self._featurize(words, self.weights, exact)
+
+    def _featurize(self, words: Sequence[str], weights: Weights, exact: bool) -> CrfFeatures:
         nats, _, places = self._pruning(exact)
         margin = math.ceil(nats * UNITS_PER_NAT)  # at least one unit, so that the best label stays
         attributes = self.classes.attributes(words)
@@ -99,7 +86,7 @@ class CrfEmissions:
             attributes.take(PAIRED, axis=1),
         )
         list_of, lists = self.dictionary.list_numbers(attributes), self.dictionary.lists
-        score_words(attributes, list_of, lists, self.weights, margin, self._scratch, features)
+        score_words(attributes, list_of, lists, weights, margin, self._scratch, features)
         return features
 
     def add_context(

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from ...kernels.compiled import kernel, subkernel
 from ...kernels.instructions import greater, lesser
-from ..attributes import SLOTS, Keys
+from ..attributes import Keys
 from ..lattice import Ints
 from ..shortlists import Ranking, shortlist
-from .features import WORD_TEMPLATES, word_feature_key
+from .features import SLOTS, WORD_TEMPLATES, word_feature_key
 from .rows import (
     MOST_QUERIES,
     UNITS_PER_NAT,
@@ -34,7 +34,7 @@ class Weights(NamedTuple):
     rows: SortedRows
     label_parts: Numbers  # [label, any]
     shared: int  # Neighbours have weights for this many of the first parts.
-    biases: Units  # [label]
+    biases: Units  # [word, label], or one row for all words
 
 
 class CrfFeatures(NamedTuple):
@@ -88,11 +88,11 @@ def score_words(
                 rounded = (totals[np.uint64(at + part)] + 1) >> 1
                 into.context[word, part] = lesser(greater(rounded, -127), 127)
             start, end = lists.starts[list_of[word]], lists.starts[list_of[word] + 1]
-            top = -np.inf
+            biases, top = weights.biases[lesser(word, len(weights.biases) - 1)], -np.inf
             for option in range(end - start):
                 label = lists.labels[np.uint64(start + option)]
                 of_parts = label_score(totals, at + own, weights.label_parts, label)
-                scores[option] = of_parts + weights.biases[label]
+                scores[option] = of_parts + biases[label]
                 top = greater(top, scores[option])
             best = into.labels[word]
             for place in range(shortlist(scratch.ranking, end - start, top - margin, top, best)):

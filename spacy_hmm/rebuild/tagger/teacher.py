@@ -1,131 +1,144 @@
-"""A slow, strong tagger that labels plain text for the bundled one to learn from.
-
-It is a BiLSTM over en_core_web_lg's word vectors, encoder and tag scores, trained on the treebank,
-so that it knows what that model knows and follows the treebank's conventions.
-"""
+"""The teacher: RoBERTa, fine-tuned on the treebank, which tags plain text for the network."""
 
 import random
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from spacy.language import Language
-from spacy.tokens import Doc
+from numpy.typing import NDArray
 from torch import nn
+from torch.ao import quantization
 from tqdm import tqdm
+from transformers import AutoModel, AutoTokenizer
 
-_EPOCHS = 12
-_BATCH_TOKENS = 600
-_SPELLING_ROWS = 1 << 15
-_SPELLING_WIDTH = 64
-_WIDTH = 160
+from .sentences import CANDIDATES, SoftLabels, Spaced
 
-
-class _Inputs(NamedTuple):
-    """Sentences of one length, which need no padding."""
-
-    dense: Any  # float32 [sentence, word, feature]
-    spelling: Any  # int64 [sentence, word, feature]
+ENCODER = "FacebookAI/roberta-base"
+# The top layers add little to tagging, and cost a third of the time.
+_LAYERS, _FROZEN_LAYERS = 8, 2
+_EPOCHS = 2
+_BATCH_PIECES = 500
+_ENCODER_RATE, _OUTPUT_RATE = 1e-4, 1e-3
+_WARM_UP = 0.06
 
 
-class _Network(nn.Module):  # type: ignore[misc]
-    def __init__(self, dense_width: int, labels: int) -> None:
+class _Batch(NamedTuple):
+    sentences: list[int]
+    pieces: Any  # [sentence, piece]
+    is_first: Any  # [sentence, piece] whether a word starts here
+
+
+class _Smoothed(nn.Module):  # type: ignore[misc]
+    """A linear layer whose inputs are evened out, as in SmoothQuant (Xiao et al. 2023).
+
+    RoBERTa has a few very large inputs, beside which the rest would round to nothing in 8 bits.
+    """
+
+    def __init__(self, linear: Any, largest_inputs: Any) -> None:
         super().__init__()
-        self.spelling = nn.Embedding(_SPELLING_ROWS, _SPELLING_WIDTH, sparse=True)
-        nn.init.normal_(self.spelling.weight, std=0.05)
-        self.project = nn.Linear(dense_width + _SPELLING_WIDTH, 256)
-        self.context = nn.LSTM(256, _WIDTH, 2, batch_first=True, bidirectional=True, dropout=0.3)
-        self.output = nn.Linear(2 * _WIDTH + 256, labels)
-        self.dropout = nn.Dropout(0.3)
+        self.scales = (linear.weight.data.abs().amax(0) / largest_inputs.clip(1e-3)).sqrt()
+        linear.weight.data /= self.scales
+        self.linear = linear
 
-    def forward(self, inputs: _Inputs) -> Any:
-        spelling = self.spelling(inputs.spelling)
-        spelling = spelling * self.dropout(torch.ones(*spelling.shape[:3], 1))
-        words = self.project(self.dropout(torch.cat([inputs.dense, spelling.sum(2)], 2))).relu()
-        context, _ = self.context(words)
-        return self.output(self.dropout(torch.cat([context, words], 2)))
+    def forward(self, inputs: Any) -> Any:
+        return self.linear(inputs * self.scales)
 
 
-def _same_length_batches(sentences: Sequence[Sequence[str]], tokens: int) -> list[list[int]]:
-    by_length: dict[int, list[int]] = {}
-    for index, words in enumerate(sentences):
-        by_length.setdefault(len(words), []).append(index)
-    return [
-        indices[start : start + size]
-        for length, indices in by_length.items()
-        for size in [max(tokens // length, 1)]
-        for start in range(0, len(indices), size)
-    ]
+class Teacher(nn.Module):  # type: ignore[misc]
+    """`label_parts` [label, part] says which tag, POS and features make up each label."""
 
-
-class Teacher:
-    """Trains on construction. `labels` holds a label number for each word of each sentence."""
-
-    def __init__(
-        self, pretrained: Language, sentences: list[list[str]], labels: list[list[int]]
-    ) -> None:
-        self._pretrained = pretrained
-        self._spellings: dict[str, list[int]] = {}
+    def __init__(self, label_parts: NDArray[np.float32]) -> None:
+        super().__init__()
         torch.manual_seed(0)
-        batches = [
-            (self._inputs([sentences[i] for i in batch]), torch.tensor([labels[i] for i in batch]))
-            for batch in _same_length_batches(sentences, _BATCH_TOKENS)
-        ]
-        self._network = _Network(batches[0][0].dense.shape[2], max(map(max, labels)) + 1)
-        self._train(batches)
+        self.encoder = AutoModel.from_pretrained(
+            ENCODER,
+            num_hidden_layers=_LAYERS,
+            add_pooling_layer=False,
+            attention_probs_dropout_prob=0.0,
+            hidden_dropout_prob=0.0,
+        )
+        self.output = nn.Linear(self.encoder.config.hidden_size, label_parts.shape[1])
+        nn.init.zeros_(self.output.weight)
+        self._label_parts = torch.from_numpy(label_parts)
+        self._tokenizer = tokenizer = AutoTokenizer.from_pretrained(ENCODER)
+        self._pieces = cache(lambda word: tokenizer.encode(word, add_special_tokens=False)[:6])
 
-    def _spelling(self, word: str) -> list[int]:
-        if word not in self._spellings:
-            lower, shape = word.lower(), self._pretrained.vocab[word].shape_
-            parts = [word, lower, shape, lower[:3], *(lower[-size:] for size in range(1, 5))]
-            self._spellings[word] = [
-                zlib.crc32(f"{number} {part}".encode()) % _SPELLING_ROWS
-                for number, part in enumerate(parts)
-            ]
-        return self._spellings[word]
+    def _batches(self, sentences: Sequence[Spaced], size: int) -> Iterator[_Batch]:
+        """Sentences of like length together, so that little is padding."""
+        tokenizer = self._tokenizer
+        split = [[self._pieces(word) for word in words] for words in sentences]
+        lengths = [sum(map(len, words)) + 2 for words in split]
+        order = sorted(range(len(split)), key=lengths.__getitem__, reverse=True)
+        while order:
+            width = lengths[order[0]]
+            chosen, order = order[: max(size // width, 1)], order[max(size // width, 1) :]
+            pieces = np.full((len(chosen), width), tokenizer.pad_token_id)
+            is_first = np.zeros(pieces.shape, bool)
+            for row, sentence in enumerate(chosen):
+                inner = [piece for word in split[sentence] for piece in word]
+                framed = [tokenizer.bos_token_id, *inner, tokenizer.eos_token_id]
+                pieces[row, : len(framed)] = framed
+                is_first[row, np.cumsum([1, *map(len, split[sentence][:-1])])] = True
+            yield _Batch(chosen, torch.from_numpy(pieces), torch.from_numpy(is_first))
 
-    def _inputs(self, sentences: list[list[str]]) -> _Inputs:
-        vocab = self._pretrained.vocab
-        docs = [Doc(vocab, words) for words in sentences]
-        encoded = self._pretrained.get_pipe("tok2vec").predict(docs)  # type: ignore[attr-defined]
-        encoded = np.concatenate(encoded)
-        softmax = self._pretrained.get_pipe("tagger").model.get_ref("softmax")  # type: ignore[attr-defined]
-        tags = torch.softmax(torch.from_numpy(softmax.predict(encoded)), 1)
-        cased, lower = np.concatenate([doc.to_array(["ORTH", "LOWER"]) for doc in docs]).T
-        rows = vocab.vectors.find(keys=cased.tolist())
-        rows = np.where(rows < 0, vocab.vectors.find(keys=lower.tolist()), rows)
-        vectors = nn.functional.normalize(torch.from_numpy(vocab.vectors.data[rows]), dim=1)
-        vectors[rows < 0] = 0
-        dense = torch.cat([torch.from_numpy(encoded) / 2, 3 * tags, 10 * vectors], 1)
-        spelling = torch.tensor([[self._spelling(word) for word in words] for words in sentences])
-        return _Inputs(dense.reshape(*spelling.shape[:2], -1), spelling)
+    def forward(self, batch: _Batch) -> Any:
+        """[word, label] scores."""
+        is_piece = batch.pieces != self._tokenizer.pad_token_id
+        states = self.encoder(batch.pieces, is_piece).last_hidden_state[batch.is_first]
+        return self.output(nn.functional.dropout(states, 0.1, self.training)) @ self._label_parts.T
 
-    def _train(self, batches: list[tuple[_Inputs, Any]]) -> None:
-        spelling, *others = self._network.parameters()
-        optimisers = [
-            torch.optim.SparseAdam([spelling], 3e-3),
-            torch.optim.AdamW(others, 3e-3, betas=(0.9, 0.98), weight_decay=0.05, fused=True),
-        ]
-        shuffler = random.Random(0)
-        order = [batch for _ in range(_EPOCHS) for batch in shuffler.sample(batches, len(batches))]
-        for step, (inputs, labels) in enumerate(tqdm(order, "Training the teacher")):
-            scores = self._network(inputs).flatten(0, 1)
-            loss = nn.functional.cross_entropy(scores, labels.flatten(), reduction="sum")
-            (loss / _BATCH_TOKENS).backward()
-            nn.utils.clip_grad_norm_(others, 1.0)
-            for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = 3e-3 * min(step / 100, 1 - step / len(order))
-                optimiser.step()
-                optimiser.zero_grad()
-        self._network.eval()
+    def fit(self, sentences: Sequence[Spaced], labels: Sequence[Sequence[int]]) -> None:
+        for frozen in self.encoder.embeddings, self.encoder.encoder.layer[:_FROZEN_LAYERS]:
+            frozen.requires_grad_(False)
+        tuned = [weights for weights in self.encoder.parameters() if weights.requires_grad]
+        optimiser = torch.optim.AdamW(
+            [{"params": tuned}, {"params": self.output.parameters(), "lr": _OUTPUT_RATE}],
+            _ENCODER_RATE,
+            betas=(0.9, 0.98),
+            fused=True,
+        )
+        batches, shuffler = list(self._batches(sentences, _BATCH_PIECES)), random.Random(0)
+        steps = [batch for _ in range(_EPOCHS) for batch in shuffler.sample(batches, len(batches))]
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / len(steps) / _WARM_UP, 1 - step / len(steps))
+        )
+        self.train()
+        for batch in tqdm(steps, "Training the teacher"):
+            gold = torch.tensor([label for i in batch.sentences for label in labels[i]])
+            loss = nn.functional.cross_entropy(self(batch), gold, reduction="sum")
+            (loss / _BATCH_PIECES).backward()
+            nn.utils.clip_grad_norm_(tuned, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
 
-    def label(self, sentences: list[list[str]]) -> list[list[int]]:
-        labels: list[list[int]] = [[] for _ in sentences]
+    def quantise(self, sample: Sequence[Spaced]) -> None:
+        """Go over to 8-bit weights, which tag faster. The sample shows how large inputs get."""
+        layers, largest = self.encoder.encoder, dict[Any, Any]()
+
+        def note(linear: Any, inputs: Any) -> None:
+            sizes = inputs[0].abs().amax((0, 1))
+            largest[linear] = torch.maximum(largest.get(linear, sizes), sizes)
+
+        linears = {name: m for name, m in layers.named_modules() if isinstance(m, nn.Linear)}
+        hooks = [linear.register_forward_pre_hook(note) for linear in linears.values()]
+        self.predict(sample)
+        for (name, linear), hook in zip(linears.items(), hooks, strict=True):
+            hook.remove()
+            layers.set_submodule(name, _Smoothed(linear, largest[linear]))
+        settings = {nn.Linear: quantization.per_channel_dynamic_qconfig}
+        quantization.quantize_dynamic(layers, settings, inplace=True)
+
+    def predict(self, sentences: Sequence[Spaced]) -> SoftLabels:
+        starts = np.cumsum([0, *map(len, sentences)])
+        labels = np.empty((starts[-1], CANDIDATES), np.int16)
+        probabilities = np.empty(labels.shape, np.float16)
+        self.eval()
         with torch.inference_mode():
-            for batch in tqdm(_same_length_batches(sentences, 2000), "Labelling text"):
-                best = self._network(self._inputs([sentences[i] for i in batch])).argmax(2)
-                for index, row in zip(batch, best.tolist(), strict=True):
-                    labels[index] = row
-        return labels
+            for batch in self._batches(sentences, 2 * _BATCH_PIECES):
+                words = np.concatenate([np.arange(*starts[i : i + 2]) for i in batch.sentences])
+                best = self(batch).softmax(1).topk(CANDIDATES)
+                labels[words], probabilities[words] = best.indices.numpy(), best.values.numpy()
+        return SoftLabels(labels, probabilities)

@@ -1,16 +1,16 @@
-"""The bundled tagger's kernels against the plain sums that they stand for."""
+"""The CRF's kernels against the plain sums that they stand for."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from spacy_hmm.hmm.attributes import SELF, SLOTS, window
 from spacy_hmm.hmm.crf import features
+from spacy_hmm.hmm.crf.estimator import Discriminative
+from spacy_hmm.hmm.crf.features import SELF, SLOTS, window
 from spacy_hmm.hmm.crf.rows import KEY, MOST_QUERIES, START, UNITS_PER_NAT
 from spacy_hmm.hmm.crf.word_scores import CONTEXT_UNIT
-from spacy_hmm.hmm.tagging import TagModel
+from spacy_hmm.hmm.labels import Label, TaggedText
 from spacy_hmm.sequences import as_sequences
-from spacy_hmm.storage import load_bundled
 
 # Enough words and positions for several windows of each kernel.
 SENTENCES = [
@@ -23,7 +23,11 @@ SENTENCES = [
 
 @pytest.fixture(scope="module")
 def model():
-    return TagModel(load_bundled("tagger"))
+    random = np.random.default_rng(0)
+    words, sequence = next(as_sequences(sentence.split() for sentence in SENTENCES))
+    labels = [Label(), *(Label(f"T{i}", "X" if i % 3 else "SYM") for i in range(40))]
+    annotated = (random.integers(1, len(labels), len(sequence)) * (sequence > 0)).astype(np.int32)
+    return Discriminative(epochs=2)(TaggedText(words, sequence, labels, annotated))
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +58,7 @@ def own_scores(weights, attributes):
     options, totals = weights.dictionary, word_sum(weights, attributes, SELF)
     (number,) = options.list_numbers(attributes[None])
     labels = options.lists.labels[options.lists.starts[number] : options.lists.starts[number + 1]]
-    scores = totals[weights.parts.of_label[labels]].sum(axis=1) + weights.weights.biases[labels]
+    scores = totals[weights.parts.of_label[labels]].sum(axis=1) + weights.weights.biases[0, labels]
     return dict(zip(labels.tolist(), (scores - scores.max()).tolist(), strict=True))
 
 

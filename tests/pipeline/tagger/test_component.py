@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 import spacy
+from spacy.matcher import Matcher
 from spacy.tokens import Doc, Token
 from spacy.training import Example
 
@@ -281,3 +282,48 @@ def test_docs_that_came_before_their_source_failed_are_tagged(nlp):
     assert next(docs)[0].tag_ == "PRP"
     with pytest.raises(OSError, match="cut off"):
         next(docs)
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "tag"),
+    [
+        ("Does this lock work?", "work", "VB"),
+        ("Owners of the older model report faults.", "report", "VBP"),
+        ("Heat milk gently.", "Heat", "VB"),
+        ("- Email the school.", "Email", "VB"),
+        ("close tab", "close", "VB"),
+        ("Airline Cuts Fares", "Cuts", "VBZ"),
+        ("The kettle whistles.", "whistles", "VBZ"),
+        pytest.param(
+            "Rinse the paint can.",
+            "can",
+            "NN",
+            marks=pytest.mark.xfail(reason="taken for the modal", strict=True),
+        ),
+    ],
+)
+def test_questions_commands_and_headlines_are_tagged(nlp, text, word, tag):
+    assert {token.text: token.tag_ for token in nlp(text)}[word] == tag
+
+
+def test_matcher_patterns_see_the_bundled_morphology(nlp):
+    matcher = Matcher(nlp.vocab)
+    matcher.add("plural", [[{"POS": "NOUN", "MORPH": {"IS_SUPERSET": ["Number=Plur"]}}]])
+    found = matcher(nlp("The dogs chased a cat over the walls."), as_spans=True)
+    assert [span.text for span in found] == ["dogs", "walls"]
+
+
+def test_lists_of_words_get_the_tags_that_docs_get(nlp):
+    lists = [["Dogs", "bark"], [], ["A", "\n", "café", "'s", "number", "x\0y", "."]] * 300
+    docs = (
+        Doc(nlp.vocab, words, sent_starts=[not i for i in range(len(words))]) for words in lists
+    )
+    expected = [[token.tag_ for token in doc] for doc in nlp.pipe(docs)]
+    assert nlp.get_pipe("hmm_tagger").tag_words(iter(lists)) == expected
+    assert expected[0] == ["NNS", "VBP"]
+
+
+@pytest.mark.parametrize("wrong", ["Dogs bark", ["Dogs", "bark"]])
+def test_tag_words_refuses_a_string_for_a_sentence(nlp, wrong):
+    with pytest.raises(SpacyHmmError, match="lists of words"):
+        nlp.get_pipe("hmm_tagger").tag_words(wrong)

@@ -4,6 +4,7 @@ Set NUMBA_BOUNDSCHECK=1, a new NUMBA_CACHE_DIR and a larger FUZZ_ROUNDS for a th
 """
 
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -45,6 +46,8 @@ def damaged_array(array, random):
 
 
 def damaged(stored, random):
+    if stored.parts and random.random() < 0.5:
+        return replace(stored, parts={"network": damaged(stored.part("network"), random)})
     meta, arrays = dict(stored.meta), dict(stored.arrays)
     name = random.choice([*meta, *arrays]).item()
     if random.random() < 0.03:
@@ -53,15 +56,33 @@ def damaged(stored, random):
         meta[name] = [None, -1, 0, 1, 3, 2**70, "weights", "counts", True, []][random.integers(10)]
     else:
         arrays[name] = damaged_array(arrays[name], random)
-    return Stored(stored.kind, meta, arrays)
+    return replace(stored, meta=meta, arrays=arrays)
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, on casting NaN.
+# NumPy's, on casting NaN.
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
 def test_inconsistent_tables_are_refused_or_safe(train_tagger, farm, estimator, record_property):
-    nlp, random, refused = train_tagger(farm * 2, estimator), np.random.default_rng(0), 0
-    tagger = nlp.get_pipe("hmm_tagger")
+    record_property("refused", count_refusals(train_tagger(farm * 2, estimator)))
+
+
+@pytest.mark.parametrize("fine_tuned", [False, True])
+def test_inconsistent_networks_are_refused_or_safe(
+    train_tagger, farm, tmp_path, fine_tuned, record_property
+):
+    whole = storage.load_bundled("tagger")
+    fewer = {name: whole.arrays[name][:300] for name in ["embedding_keys", "embeddings"]}
+    fewer["common_words"] = storage.pack_strings(WORDS)
+    storage.save(Stored("tagger", whole.meta, whole.arrays | fewer), tmp_path)
+    nlp = train_tagger(farm[:3] if fine_tuned else [], base=tmp_path)
+    record_property("refused", count_refusals(nlp, FUZZ_ROUNDS // 4))
+
+
+def count_refusals(nlp, rounds=FUZZ_ROUNDS):
+    tagger, random, refused = nlp.get_pipe("hmm_tagger"), np.random.default_rng(0), 0
     sound = tagger.tables.stored
-    for _ in range(FUZZ_ROUNDS):
+    for _ in range(rounds):
         try:
             tagger.from_bytes(storage.to_bytes(damaged(sound, random)))
         except TablesError:
@@ -75,8 +96,8 @@ def test_inconsistent_tables_are_refused_or_safe(train_tagger, farm, estimator, 
                 continue
             assert sum(doc[7]._.tag_probs.values()) == pytest.approx(1)
             assert 0 <= tagger.best_sequences(doc, k=3)[0].probability <= 1
-    record_property("refused", refused)
-    assert FUZZ_ROUNDS / 3 < refused < FUZZ_ROUNDS
+    assert rounds / 3 < refused < rounds
+    return refused
 
 
 @pytest.mark.parametrize("label", [b"A\xffNOUNY\xff", b"A\xffX\xffNom", b"\xc3\xffX\xff"])

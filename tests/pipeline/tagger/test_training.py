@@ -251,3 +251,34 @@ def test_universal_tags_alone_are_the_parts_of_speech_too(train_tagger, estimato
         ("NOUN", "NOUN"),
         ("VERB", "VERB"),
     ]
+
+
+@pytest.fixture(scope="module")
+def pharmacy(train_tagger):
+    lines = [
+        f"Give/VB {drug}/DRUG {n}/CD tabs/NNS bid/RB ./."
+        for drug in ["aspirin", "heparin"]
+        for n in range(2, 12)
+    ]
+    return train_tagger(lines, lang="en", base="bundled")
+
+
+def test_fine_tuning_learns_a_new_tag_and_a_new_use_of_a_word(pharmacy):
+    doc = pharmacy("Take heparin 2 times bid.")
+    assert [token.tag_ for token in doc] == ["VB", "DRUG", "CD", "NNS", "RB", "."]
+    assert (doc[1].pos_, str(doc[3].morph)) == ("NOUN", "Number=Plur")
+
+
+def test_fine_tuning_on_a_few_examples_leaves_other_words_alone(pharmacy):
+    text = "Did they send it? The old man put his two bags on a cart, and we paid him."
+    bundled = spacy.blank("en")
+    bundled.add_pipe("hmm_tagger")
+    assert [token.tag_ for token in pharmacy(text)] == [token.tag_ for token in bundled(text)]
+
+
+def test_a_fine_tuned_tagger_can_be_saved_and_fine_tuned_again(pharmacy, train_tagger, tmp_path):
+    pharmacy.to_disk(tmp_path)
+    again = train_tagger(
+        [f"Give/VB {n}/CD tabs/NNS stat/RB ./." for n in range(2, 20)], lang="en", base=tmp_path
+    )
+    assert [token.tag_ for token in again("Give aspirin stat.")] == ["VB", "DRUG", "RB", "."]

@@ -1,0 +1,1 @@
+"""Emissions from a small network with gated states, in integer arithmetic."""
