@@ -69,6 +69,18 @@ def compatibility(annotations: Sequence[Label], labels: Sequence[Label]) -> NDAr
     return compatible
 
 
+def having_features(annotations: Sequence[Label], labels: Sequence[Label]) -> NDArray[np.bool_]:
+    """[annotation, label] whether the label's MORPH has every feature of the annotation's."""
+    having = np.ones((len(annotations), len(labels)), bool)
+    rows = defaultdict(list)
+    for row, known in enumerate(annotations):
+        for feature in set(known.morph.split("|")) - {"", "_"}:
+            rows[feature].append(row)
+    for feature, wanting in rows.items():
+        having[wanting] &= [f"|{feature}|" in f"|{label.morph}|" for label in labels]
+    return having
+
+
 def _fullest(labels: Sequence[Label]) -> list[Label]:
     labels = sorted(set(labels) - {Label()})
     if len(labels) > MOST_LABELS:

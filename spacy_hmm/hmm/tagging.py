@@ -16,7 +16,7 @@ from .counted.emissions import CountedEmissions
 from .crf.stacked import StackedEmissions
 from .crf.weights import CrfEmissions
 from .emissions import Emissions, Shortlists
-from .labels import MOST_LABELS, Label, compatibility, known_fields
+from .labels import MOST_LABELS, Label, compatibility, having_features, known_fields
 from .lattice import Floats, Ints, Lattice, Transitions, second_order, viterbi
 from .network.emissions import NetworkEmissions
 
@@ -40,7 +40,9 @@ class Kept(NamedTuple):
 
 
 class _Constraints(NamedTuple):
-    allowed: NDArray[np.bool_]  # [annotation, label]
+    # [strictness, annotation, label] first with MORPH, then by TAG and POS alone. A MORPH is often
+    # partial or of other conventions, so it only chooses among the labels on a shortlist.
+    allowed: NDArray[np.bool_]
     fallbacks: Ints  # [annotation, place] the likeliest allowed labels
     prior: Floats  # [label]
 
@@ -75,13 +77,15 @@ def _restrict(free: Lattice, annotated: Ints, constraints: _Constraints, into: L
     allowed, fallbacks, prior = constraints
     node = into.starts[0] = 0
     for position, annotation in enumerate(annotated):
-        for old in range(free.starts[position], free.starts[position + 1]):
-            if allowed[annotation, free.labels[old]]:
-                into.labels[node], into.scores[node] = free.labels[old], free.scores[old]
-                node += 1
+        for fits in allowed:
+            if node == into.starts[position]:
+                for old in range(free.starts[position], free.starts[position + 1]):
+                    if fits[annotation, free.labels[old]]:
+                        into.labels[node], into.scores[node] = free.labels[old], free.scores[old]
+                        node += 1
         if node == into.starts[position] or into.scores[node - 1] == -np.inf:
             for label in fallbacks[annotation]:
-                if annotation and allowed[annotation, label]:
+                if annotation and allowed[0, annotation, label]:
                     into.labels[node], into.scores[node] = label, prior[label]
                     node += 1
         into.starts[position + 1] = node
@@ -186,11 +190,14 @@ class TagModel:
     def _constraints(self, annotations: list[Label], width: int) -> _Constraints:
         """Narrow the labels by each field in turn, skipping a value that no label can have."""
         allowed = np.ones((len(annotations), len(self.labels)), bool)
-        for field in Label._fields:
-            wanted = [Label(**{field: getattr(known, field)}) for known in annotations]
-            narrowed = allowed & compatibility(wanted, self.labels)
-            allowed = np.where(narrowed.any(axis=1, keepdims=True), narrowed, allowed)
         allowed[1:, 0] = False
+        for fits in (
+            compatibility([Label(tag=known.tag) for known in annotations], self.labels),
+            compatibility([Label(pos=known.pos) for known in annotations], self.labels),
+            having_features(annotations, self.labels),
+        ):
+            looser, narrowed = allowed, allowed & fits
+            allowed = np.where(narrowed.any(axis=1, keepdims=True), narrowed, allowed)
         ranking = np.where(allowed, -self.emissions.prior, np.inf)
         fallbacks = np.argsort(ranking, kind="stable")[:, :width].astype(np.int32, order="C")
-        return _Constraints(allowed, fallbacks, self.emissions.prior)
+        return _Constraints(np.stack([allowed, looser]), fallbacks, self.emissions.prior)

@@ -259,6 +259,11 @@ class HmmTagger(Component[TagModel]):
     def set_annotations(self, docs: Iterable[Doc], labels: Iterable[Ints]) -> None:
         """Write what `predict` gave for these Docs."""
         for doc, numbers in zip(docs, labels, strict=True):
+            if len(numbers) != len(doc):
+                raise SpacyHmmError(
+                    f"A Doc of {len(doc)} tokens was given {len(numbers)} labels. Pass what "
+                    "predict gave for the same Docs, in the same order."
+                )
             with reading:
                 self._write([doc], self._read([doc]), numbers)
 
@@ -293,9 +298,10 @@ class HmmTagger(Component[TagModel]):
         if tags.all() and (len(tags) > len(docs) or docs[0].tensor.size):
             warnings.warn(
                 f"Every token already has a tag, and {self.name} keeps those. To put it in place "
-                'of spaCy\'s tagger: nlp = spacy.load("en_core_web_sm", exclude=["tagger"]); '
-                'nlp.add_pipe("hmm_tagger", before="attribute_ruler"). To tag afresh wherever it '
-                'stands, add it with config={"overwrite": True}.',
+                'of spaCy\'s tagger: nlp = spacy.load("en_core_web_sm", exclude=["tagger", '
+                '"attribute_ruler", "lemmatizer"]); nlp.add_pipe("hmm_tagger"); '
+                'nlp.add_pipe("hmm_lemmatizer"). To tag afresh wherever it stands, add it with '
+                'config={"overwrite": True}.',
                 stacklevel=2,
             )
 

@@ -250,7 +250,7 @@ def test_the_swap_recipe_keeps_the_rest_working_and_saves(spacy_pipeline, tmp_pa
 def test_behind_another_tagger_it_names_the_recipe(spacy_pipeline):
     nlp = spacy.load(spacy_pipeline)
     nlp.add_pipe("hmm_tagger")
-    with pytest.warns(UserWarning, match=r'exclude=\["tagger"\].*before="attribute_ruler"'):
+    with pytest.warns(UserWarning, match=r'exclude=\["tagger", "attribute_ruler".*add_pipe'):
         nlp(TEXT)
 
 
@@ -327,3 +327,23 @@ def test_lists_of_words_get_the_tags_that_docs_get(nlp):
 def test_tag_words_refuses_a_string_for_a_sentence(nlp, wrong):
     with pytest.raises(SpacyHmmError, match="lists of words"):
         nlp.get_pipe("hmm_tagger").tag_words(wrong)
+
+
+@pytest.mark.parametrize("morphs", [[""] * 6, ["", "", "Number=Plur", "", "Case=Abl", ""]])
+def test_an_empty_or_foreign_morph_is_kept_and_spoils_no_tag(nlp, morphs):
+    doc = nlp(Doc(nlp.vocab, ["I", "saw", "you", "at", "home", "."], morphs=morphs))
+    assert [token.tag_ for token in doc] == ["PRP", "VBD", "PRP", "IN", "NN", "."]
+    assert [str(token.morph) for token in doc] == morphs
+
+
+def test_a_partial_morph_chooses_among_the_likely_labels(nlp):
+    doc = nlp.make_doc("They put it down.")
+    for tense, tag in ("Past", "VBD"), ("Pres", "VBP"):
+        doc[1].set_morph(f"Tense={tense}")
+        assert nlp(doc.copy())[1].tag_ == tag
+
+
+def test_set_annotations_refuses_the_labels_of_another_doc(nlp):
+    tagger = nlp.get_pipe("hmm_tagger")
+    with pytest.raises(SpacyHmmError, match="2 tokens was given 3 labels"):
+        tagger.set_annotations([nlp.make_doc("Hi there")], tagger.predict([nlp.make_doc("a b c")]))
