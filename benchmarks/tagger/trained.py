@@ -31,7 +31,7 @@ def annotation_rows(setup):
         yield [
             name,
             f"{len(trained.nlp.get_pipe('hmm_tagger').tables.labels) - 1:,}",
-            f"{accuracy(docs, gold, XPOS):.2f}" if values(gold, XPOS).any() else "",
+            f"{accuracy(docs, gold, XPOS):.2f}" if (values(gold, XPOS) > 0).mean() > 0.5 else "",
             f"{accuracy(docs, gold, UPOS):.2f}",
             f"{feats_accuracy(docs, gold):.2f}" if has_feats else "",
             *map(rounded, (trained.seconds, speed / 1000)),

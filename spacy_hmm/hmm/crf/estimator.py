@@ -14,7 +14,6 @@ from ...errors import SpacyHmmError
 from ...storage import pack_strings
 from ...words import BOUNDARY, CLOSER, STOP, word_kinds
 from ..labels import (
-    Label,
     TaggedText,
     common_words,
     compatibility,
@@ -26,9 +25,9 @@ from ..lattice import Floats, Ints, Singles
 from ..shortlists import Pruning
 from ..tagging import TagModel, stored_tagger
 from .feature_index import index_features, tag_classes, usual_shares
+from .inheritance import Inheritance, inherit
 from .parts import choose_parts, transition_views
 from .rows import UNITS_PER_NAT
-from .stacked import frozen_network
 from .tag_dictionary import build_dictionary
 from .training import Examples, Noise, Parameters, Steps, TrainedRows, Trainer
 from .weights import CrfEmissions
@@ -55,9 +54,9 @@ _WIDE = Pruning(margin=10.0, beam=6.0, shortlist=32)
 _SEVERAL_FIELDS = Schedule(noise=Schedule().noise._replace(dropout=0.42), pruning=_WIDE)
 # Small steps, so that what the base knows is not lost.
 _FINE_TUNING = Schedule(
-    most_epochs=10,
-    rate=0.15,
-    damping=1.0,
+    most_epochs=6,
+    rate=0.25,
+    damping=3.0,
     firmness=2.0,
     rehearsal=100_000,
     least_weight=0.0,
@@ -69,7 +68,8 @@ def _units(nats: Floats | Singles) -> NDArray[np.int16]:
     return np.asarray(np.rint(nats.clip(-100, 100) * UNITS_PER_NAT), np.int16)
 
 
-def _initial_steps(labels: list[Label], base: TagModel | None, damping: float) -> Steps:
+def _initial_steps(start: Inheritance, base: TagModel | None, damping: float) -> Steps:
+    labels, old = start.labels, start.sources
     views = transition_views(labels)
     sizes = views.max(axis=1, keepdims=True) + 1
     ends = len(labels) + np.cumsum(sizes**2)[:, None]
@@ -77,10 +77,7 @@ def _initial_steps(labels: list[Label], base: TagModel | None, damping: float) -
     weights = np.zeros(ends[-1, 0], np.float32)
     initial = np.zeros((len(labels), len(labels)))
     if base is not None:
-        # A label starts from the inherited one that it extends, if there is one.
-        extends = compatibility(base.labels, labels)[1:]
-        old, known = extends.argmax(axis=0) + 1, extends.sum(axis=0) > 0
-        old[0], known[0] = 0, True
+        known = (old > 0) | (np.arange(len(labels)) == 0)
         initial = base.transitions.scores[np.ix_(old, old)] * np.outer(known, known)
         if isinstance(base.emissions, CrfEmissions):
             weights[: len(labels)] = base.emissions.weights.biases[0, old] * known / UNITS_PER_NAT
@@ -139,7 +136,10 @@ class Discriminative:
         random = np.random.default_rng(self.seed)
         text = _with_joins(text, schedule.joining, random)
         old_labels = base.labels if base else []
-        labels = label_set(text, old_labels)
+        start = (
+            inherit(base, text) if base else Inheritance(label_set(text), np.empty(0, int), None)
+        )
+        labels, network = start.labels, start.network
         likeliest = likeliest_labels(text, labels)
         counts = np.bincount(likeliest, minlength=len(labels))
         parts = choose_parts(labels, counts, old.parts if old else None)
@@ -171,9 +171,8 @@ class Discriminative:
             stiffness += schedule.rehearsal * usual_shares(index.keys, classes, base.common_words())
         squares = np.repeat(stiffness, np.diff(index.starts))
         rows = TrainedRows(index.starts, index.parts, weights, squares.astype(np.float32))
-        steps = _initial_steps(labels, base, schedule.damping + schedule.rehearsal / 4)
+        steps = _initial_steps(start, base, schedule.damping + schedule.rehearsal / 4)
         model = Parameters(rows, steps, parts.of_label, parts.shared)
-        network = frozen_network(base.emissions, base.labels, labels) if base else None
         scores = partial(network.all_scores, words=network.encode(text.words)) if network else None
         self._train(Trainer(examples, model, scores), schedule, random)
 

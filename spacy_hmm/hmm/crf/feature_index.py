@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from ...kernels.compiled import kernel
 from ...kernels.hashing import MISSING, KeyIndex
 from ...words import BOUNDARY
-from ..attributes import CLASSES, WORD, Keys, spelling_attributes, word_keys
+from ..attributes import CASED_WORD, CLASSES, WORD, Keys, spelling_attributes, word_keys
 from ..labels import Label, TaggedText
 from ..lattice import Floats, Ints, Singles
 from .features import (
     PAIR_TEMPLATES,
     PAIRED,
+    SELF,
     SLOTS,
     WORD_TEMPLATES,
     WordClasses,
@@ -129,8 +130,10 @@ def usual_shares(keys: NDArray[np.uint32], classes: WordClasses, common_words: l
     rows, sequence = np.unique(sequence, return_inverse=True)
     attributes = classes.attributes(["", *(common_words[row - 1] for row in rows[1:].tolist())])
     neighbours, of_words, pair_keys = _feature_keys(sequence.astype(np.int32), attributes)
-    slots = WORD_TEMPLATES[:, 0]
-    seen = np.hstack([of_words[neighbours[slots].T, np.arange(len(slots))], pair_keys])
+    # A word's own features bear on no other word, so they count as rare.
+    slots, columns = WORD_TEMPLATES.T
+    shared = np.flatnonzero((slots != SELF) | ~np.isin(columns, (WORD, CASED_WORD)))
+    seen = np.hstack([of_words[neighbours[slots[shared]].T, shared], pair_keys])
     features = KeyIndex(keys.astype(np.uint64)).rows(seen[sequence != BOUNDARY].ravel())
     return np.bincount(features + 1, minlength=len(keys) + 1)[1:] / _USUAL_TOKENS
 

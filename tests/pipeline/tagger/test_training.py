@@ -281,4 +281,23 @@ def test_a_fine_tuned_tagger_can_be_saved_and_fine_tuned_again(pharmacy, train_t
     again = train_tagger(
         [f"Give/VB {n}/CD tabs/NNS stat/RB ./." for n in range(2, 20)], lang="en", base=tmp_path
     )
-    assert [token.tag_ for token in again("Give aspirin stat.")] == ["VB", "DRUG", "RB", "."]
+    assert [token.tag_ for token in again("Give aspirin 3 tabs stat")] == [
+        "VB",
+        "DRUG",
+        "CD",
+        "NNS",
+        "RB",
+    ]
+
+
+def test_fine_tuning_takes_over_the_examples_conventions_for_morph(train_tagger, tmp_path):
+    lines = [
+        f"{who}/PRP {verb}/VBD/VERB/Tense=Past ./."
+        for who in ["He", "They"]
+        for verb in ["left", "slept", "won"]
+    ]
+    train_tagger(lines, lang="en", base="bundled").to_disk(tmp_path)
+    again = train_tagger(["Dogs/NNS bark/VBP"], lang="en", base=tmp_path)
+    for nlp in spacy.load(tmp_path), again:
+        doc = nlp("The ship sank, and the sailors swam home.")
+        assert [str(token.morph) for token in doc if token.tag_ == "VBD"] == ["Tense=Past"] * 2
