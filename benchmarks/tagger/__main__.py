@@ -8,16 +8,16 @@
 
 from pathlib import Path
 
-from ..harness.gold import NAMES, UPOS, XPOS, accuracy, annotate
+from ..harness.gold import NAMES, UPOS, XPOS, accuracy, annotate, feats_accuracy
 from ..harness.report import Floor, make_parser, run
 from . import bundled, speed, trained
 from .models import Recipe, Setup
 
 # The recipe or None for the bundled tagger, the treebank, what is scored, and the least accuracy.
 FLOORS = [
-    (None, "en_ewt", XPOS, 95.7),
-    (None, "en_ewt", UPOS, 96.2),
-    (None, "en_pud", XPOS, 95.8),
+    (None, "en_ewt", XPOS, 96.6),
+    (None, "en_ewt", UPOS, 97.0),
+    (None, "en_pud", XPOS, 96.2),
     (Recipe("en_ewt"), "en_ewt", XPOS, 94.8),
     (Recipe("en_ewt"), "en_ewt", UPOS, 95.2),
     (Recipe("en_ewt", XPOS, "Counted"), "en_ewt", XPOS, 92.9),
@@ -35,6 +35,8 @@ TABLES = {
 
 
 def floors(setup):
+    gold = setup.sentences("en_ewt", "test")
+    yield Floor("bundled, on en_ewt FEATS", feats_accuracy(annotate(setup.bundled, gold), gold), 97)
     for recipe, treebank, attributes, bound in FLOORS:
         nlp = setup.trained(recipe).nlp if recipe else setup.bundled
         gold = setup.sentences(treebank, "test")

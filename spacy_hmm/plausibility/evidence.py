@@ -1,8 +1,7 @@
 """The kinds of evidence that a sentence is nonsense, and their sum.
 
 Each kind gives the odds of nonsense for its cause, and the odds add up. Each is a mean, so that a
-sentence is not the worse for being long. A new kind gets a function here, a name in CAUSES, a term
-in `_score`, and a way to blame words in `faults.py`.
+sentence is not the worse for being long. docs/code-map.md lists where a new kind goes.
 """
 
 import math
