@@ -106,7 +106,7 @@ def real_text_rows(checker, setup):
             long = f"{name} flagged, {LONG} words or more{where}"
             yield Row(long, flagged[is_long], 5, at_most=True)
         salad = [shuffle(text, generator) for text in texts if word_count(text) >= LONG]
-        yield Row(f"{name} shuffled, flagged", checker.alone(salad) < checker.threshold, 89)
+        yield Row(f"{name} shuffled, flagged", checker.alone(salad) < checker.threshold, 90)
 
 
 def event_rows(checker, folder):
