@@ -1,7 +1,6 @@
 """What the components do alike: batching, errors, bundled tables and serialisation."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import wraps
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -49,40 +48,10 @@ def batches(docs: Iterable[Doc], most_docs: int = 1000) -> Iterator[list[Doc]]:
         yield batch
 
 
-def _passing_credits_on(initialize: Callable[..., None]) -> Callable[..., None]:
-    """Give the tables that `initialize` sets the credits of those that `load_tables` gave it."""
-
-    @wraps(initialize)  # spaCy validates a config against the signature
-    def wrapper(self: "Component[Any]", *args: Any, **kwargs: Any) -> None:
-        before, load_tables, bases = self._tables, self.load_tables, []
-
-        def load_base(source: str | Path) -> Any:
-            bases.append(load_tables(source))
-            return bases[-1]
-
-        vars(self)["load_tables"] = load_base
-        try:
-            initialize(self, *args, **kwargs)
-        finally:
-            vars(self).pop("load_tables", None)
-        if self._tables is not before:
-            credited = self.tables.stored.derived_from(*(base.stored for base in bases))
-            if credited is not self.tables.stored:
-                self.tables = self._open(credited)
-
-    return wrapper
-
-
 class Component(Pipe, Generic[ModelType]):
     """A pipe whose model is a set of tables. Subclasses give the four methods that raise."""
 
     kind: ClassVar[str]  # of the Stored, and the name of the folder under data/<language>
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        """No trainer has to remember the licence of the tables that it starts from."""
-        super().__init_subclass__(**kwargs)
-        if "initialize" in vars(cls):
-            cls.initialize = _passing_credits_on(cls.initialize)  # type: ignore[method-assign]
 
     def __init__(self, vocab: Vocab, name: str) -> None:
         self.vocab = vocab
@@ -112,8 +81,7 @@ class Component(Pipe, Generic[ModelType]):
         with reading:
             if self._tables is None:
                 self._require_bundled()
-                # By the class, since a trainer that looks at these does not learn from them.
-                self._tables = type(self).load_tables(self, "bundled")
+                self._tables = self.load_tables("bundled")
             return self._tables
 
     @tables.setter
@@ -140,6 +108,11 @@ class Component(Pipe, Generic[ModelType]):
         if (folder / "config.cfg").is_file():
             folder = self._folder_in_pipeline(folder)
         return self._open(storage.load(folder, self.kind))
+
+    def _with_credits(self, tables: ModelType, base: ModelType | None) -> ModelType:
+        """Newly trained tables, with the licence and credits of those that they started from."""
+        credited = tables.stored if base is None else tables.stored.derived_from(base.stored)
+        return tables if credited is tables.stored else self._open(credited)
 
     def _folder_in_pipeline(self, pipeline: Path) -> Path:
         if (pipeline / self.name).is_dir():

@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from spacy.attrs import LEMMA, MORPH, ORTH, POS, TAG
-from spacy.language import Language
 from spacy.pipeline.lemmatizer import lemmatizer_score
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -23,8 +21,7 @@ from ..lemmas.training import Entry, fine_tune_lemmas, train_lemmas
 from ..storage import Stored
 from ..words import normalise
 from .batch import read_arrays
-from .component import Component
-from .training import refuse_streamed_sample, training_examples
+from .training import Learner
 
 _ATTRIBUTES = [ORTH, TAG, POS, MORPH, LEMMA]
 # A token's attributes times these give one key for its word and label. LEMMA takes no part.
@@ -102,10 +99,11 @@ class _LemmaCache:
         self._ids[rows] = [strings.add(lemmas[row]) for row in rows]
 
 
-class HmmLemmatizer(Component[LemmaModel]):
+class HmmLemmatizer(Learner[LemmaModel]):
     """Sets `lemma` from the word and whichever of `tag`, `pos` and `morph` are set."""
 
     kind = KIND
+    annotation = "lemmas"
 
     def __init__(
         self,
@@ -119,29 +117,11 @@ class HmmLemmatizer(Component[LemmaModel]):
         self.overwrite = overwrite
         self.scorer = scorer
 
-    def initialize(
-        self,
-        get_examples: Callable[[], Iterable[Example]],
-        *,
-        nlp: Language | None = None,
-        corpus: Callable[[Language], Iterable[Example]] | None = None,
-        base: str | Path | None = None,
-    ) -> None:
-        """Train on `corpus`, or else on the examples. Without lemmas, the tables stay.
+    def _read_examples(self, examples: list[Example]) -> Counter[Entry] | None:
+        return count_entries(example.reference for example in examples) or None
 
-        base: "bundled" or a saved lemmatizer, to fine-tune.
-        """
-        start = None if base is None else self.load_tables(base)
-        examples = training_examples(get_examples, nlp, corpus)
-        entries = count_entries(example.reference for example in examples)
-        if entries:
-            if corpus is None:
-                refuse_streamed_sample(self.name, nlp, examples)
-            self.tables = fine_tune_lemmas(start, entries) if start else train_lemmas(entries)
-        elif corpus is not None:
-            raise SpacyHmmError(f"The corpus of {self.name} has no lemmas. Give it annotated text.")
-        elif start:
-            self.tables = start
+    def _learn(self, data: Counter[Entry], base: LemmaModel | None) -> LemmaModel:
+        return fine_tune_lemmas(base, data) if base else train_lemmas(data)
 
     def _open(self, stored: Stored) -> LemmaModel:
         return LemmaModel(stored)

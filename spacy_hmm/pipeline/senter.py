@@ -8,13 +8,11 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 from spacy.attrs import IDX, ORTH, SENT_START, SPACY
-from spacy.language import Language
 from spacy.pipeline.senter import senter_score
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..errors import SpacyHmmError
 from ..kernels.hashing import KeyIndex
 from ..sentences.gaps import Text
 from ..sentences.model import KIND, Splitter, default_splitter
@@ -22,8 +20,7 @@ from ..sentences.training import train
 from ..sentences.traits import spelling_traits
 from ..storage import Stored
 from .batch import SENTENCE_ATTRIBUTES, SplitterCache, read_arrays
-from .component import Component
-from .training import refuse_streamed_sample, training_examples
+from .training import Learner
 
 
 def training_text(docs: Iterable[Doc]) -> Text:
@@ -56,10 +53,11 @@ def running_text(examples: Iterable[Example]) -> tuple[Text, NDArray[np.bool_]]:
     return text._replace(doc_starts=text.doc_starts[[0, -1]]), np.concatenate(starts)
 
 
-class HmmSenter(Component[Splitter]):
+class HmmSenter(Learner[Splitter]):
     """Sets `is_sent_start` wherever it is not set. See docs/senter.md."""
 
     kind = KIND
+    annotation = "sentence starts"
 
     def __init__(
         self,
@@ -71,33 +69,13 @@ class HmmSenter(Component[Splitter]):
         super().__init__(vocab, name)
         self.scorer = scorer
 
-    def initialize(
-        self,
-        get_examples: Callable[[], Iterable[Example]],
-        *,
-        nlp: Language | None = None,
-        corpus: Callable[[Language], Iterable[Example]] | None = None,
-        base: str | Path | None = None,
-    ) -> None:
-        """Train on `corpus`, or else on the examples. Without sentence starts, the tables stay.
-
-        base: "bundled" or a saved senter, to fine-tune.
-        """
-        start = Splitter.untrained() if base is None else self.load_tables(base)
-        examples = training_examples(get_examples, nlp, corpus)
+    def _read_examples(self, examples: list[Example]) -> list[Example] | None:
         annotated = [e for e in examples if len(e) and e.reference.has_annotation("SENT_START")]
         # spaCy takes any Doc of one token for annotated.
-        if all(len(example.reference) <= 1 for example in annotated):
-            if corpus is not None:
-                raise SpacyHmmError(
-                    f"The corpus of {self.name} has no sentence starts. Give it annotated text."
-                )
-            if base is not None:
-                self.tables = start
-            return
-        if corpus is None:
-            refuse_streamed_sample(self.name, nlp, examples)
-        self.tables = train(*running_text(annotated), start)
+        return annotated if any(len(example.reference) > 1 for example in annotated) else None
+
+    def _learn(self, data: list[Example], base: Splitter | None) -> Splitter:
+        return train(*running_text(data), base or Splitter.untrained())
 
     def load_tables(self, source: str | Path) -> Splitter:
         if source == "bundled":

@@ -216,6 +216,7 @@ class SemanticChecker(Component[PlausibilityModel]):
         model = trainer.learn(corpus, start, ngrams, order) if has_text else start or self.tables
         if has_labels:
             model = trainer.recalibrate(model, labelled)
+        model = self._with_credits(model, start)
         with reading:
             self.tables = model
             if method != self.method:

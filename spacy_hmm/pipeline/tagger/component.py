@@ -4,12 +4,10 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, islice, pairwise, repeat
-from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
 import numpy as np
-from spacy.language import Language
 from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
 from spacy.scorer import Scorer
 from spacy.strings import StringStore
@@ -28,9 +26,9 @@ from ...hmm.tagging import KIND, Kept, TagModel
 from ...storage import Stored, require
 from ...words import normalise
 from ..batch import FIRST_EXTRA_COLUMN, Batch, WordCache, reading
-from ..component import Component, batches
+from ..component import batches
 from ..records import add_extension
-from ..training import refuse_streamed_sample, training_examples
+from ..training import Learner
 from .examples import ATTRIBUTES, Values, number_annotations, tagged_text
 from .record import columns_as_tagged, records, write_records
 from .writer import WHITESPACE, Writer, clear_tokenizer_values
@@ -64,10 +62,11 @@ def score_tags(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
     }
 
 
-class HmmTagger(Component[TagModel]):
+class HmmTagger(Learner[TagModel]):
     """Sets whichever of `tag`, `pos` and `morph` it was trained on."""
 
     kind = KIND
+    annotation = "TAG, POS or MORPH"
 
     def __init__(
         self,
@@ -115,34 +114,12 @@ class HmmTagger(Component[TagModel]):
         """Whether the tables list the word, as it is or in lower case."""
         return self.tables.emissions.knows(*normalise([word]))
 
-    def initialize(
-        self,
-        get_examples: Callable[[], Iterable[Example]],
-        *,
-        nlp: Language | None = None,
-        corpus: Callable[[Language], Iterable[Example]] | None = None,
-        base: str | Path | None = None,
-    ) -> None:
-        """Train on `corpus`, or else on the examples. Without annotation, the tables stay.
+    def _read_examples(self, examples: list[Example]) -> TaggedText | None:
+        return tagged_text(examples)
 
-        base: "bundled" or a saved tagger, to fine-tune.
-        """
-        inherited = None if base is None else self.load_tables(base)
-        examples = training_examples(get_examples, nlp, corpus)
-        text = tagged_text(examples)
-        if text is None:
-            if corpus is not None:
-                raise SpacyHmmError(
-                    f"The corpus of {self.name} has no TAG, POS or MORPH. Give it annotated text."
-                )
-            if inherited is not None:
-                self.tables = inherited
-            return
-        if corpus is None:
-            refuse_streamed_sample(self.name, nlp, examples)
-        if inherited is not None:
-            text = completed(text, inherited)
-        self.tables = self._open(self.estimator(text, inherited).stored)
+    def _learn(self, data: TaggedText, base: TagModel | None) -> TagModel:
+        text = data if base is None else completed(data, base)
+        return self._open(self.estimator(text, base).stored)
 
     def best_sequences(self, doc: Doc | Span, k: int = 3) -> list[TagSequence]:
         """The k best tag sequences, or fewer if there are no more. Kept tags stay fixed."""
