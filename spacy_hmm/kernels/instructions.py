@@ -12,7 +12,7 @@ LANES = 16
 CACHE_LINE = 64  # bytes
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+def element_address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
 
 
@@ -21,7 +21,9 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array.flat[index]` into the cache. Any index is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, *arguments), cgutils.voidptr_t)
+        address = builder.bitcast(
+            element_address(context, builder, array, *arguments), cgutils.voidptr_t
+        )
         flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, into every cache, data
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         builder.call(
@@ -43,7 +45,7 @@ def add_lanes(_: Any, totals: Any, at: Any, source: Any, start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         into, origin = (
             builder.bitcast(
-                _address(context, builder, kind, array, index),
+                element_address(context, builder, kind, array, index),
                 ir.VectorType(context.get_data_type(kind.dtype), LANES).as_pointer(),
             )
             for kind, array, index in [(totals, *arguments[:2]), (source, *arguments[2:])]

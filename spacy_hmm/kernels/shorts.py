@@ -12,6 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from .instructions import element_address
+
 LARGEST_SHORT = 32767
 
 _SHORT, _INT = ir.IntType(16), ir.IntType(32)
@@ -31,12 +33,9 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 def _pointer(context: Any, builder: Any, kind: Any, arguments: Any, lanes: int) -> Any:
     """To so many lanes at `array.flat[at]`, which are the first two arguments."""
-    array, at = arguments[:2]
     vector = ir.VectorType(context.get_data_type(kind.dtype), lanes)
-    return builder.bitcast(
-        builder.gep(context.make_array(kind)(context, builder, array).data, [at]),
-        vector.as_pointer(),
-    )
+    first = element_address(context, builder, kind, arguments[0], arguments[1])
+    return builder.bitcast(first, vector.as_pointer())
 
 
 def _define(operation: Any, instruction: str) -> None:

@@ -135,7 +135,7 @@ class Discriminative:
         old = base.emissions if base and isinstance(base.emissions, CrfEmissions) else None
         random = np.random.default_rng(self.seed)
         text = _with_joins(text, schedule.joining, random)
-        old_labels = base.labels if base else []
+        old_words = base.common_words() if base else []
         start = (
             inherit(base, text) if base else Inheritance(label_set(text), np.empty(0, int), None)
         )
@@ -146,7 +146,7 @@ class Discriminative:
         classes = tag_classes(text, labels, likeliest, old.classes if old else None)
         attributes = classes.attributes(text.words)
         # A few examples must not close a word that the network knows more uses of.
-        inherited = (old.dictionary if old else None, old_labels) if base else None
+        inherited = (old.dictionary if old else None, base.labels) if base else None
         dictionary = build_dictionary(attributes, text.sequence, likeliest, labels, inherited)
         index = index_features(text, likeliest, attributes, parts, old)
         allowed = compatibility(text.annotations, labels)
@@ -167,8 +167,8 @@ class Discriminative:
         weights = index.initial / survival
         known = np.add.reduceat(np.append(weights != 0, False), index.starts[:-1], dtype=int)
         stiffness = schedule.damping + schedule.firmness * known
-        if base and base.common_words():
-            stiffness += schedule.rehearsal * usual_shares(index.keys, classes, base.common_words())
+        if old_words:
+            stiffness += schedule.rehearsal * usual_shares(index.keys, classes, old_words)
         squares = np.repeat(stiffness, np.diff(index.starts))
         rows = TrainedRows(index.starts, index.parts, weights, squares.astype(np.float32))
         steps = _initial_steps(start, base, schedule.damping + schedule.rehearsal / 4)
@@ -180,7 +180,7 @@ class Discriminative:
             steps.weights[into[:, None] + out_of]
             for into, out_of in zip(steps.into, steps.out_of, strict=True)
         )
-        common = common_words(text.words, text.sequence, base.common_words() if base else [])
+        common = common_words(text.words, text.sequence, old_words)
         arrays: dict[str, NDArray[Any]] = {
             "transitions": _units(sum(views, steps.initial)),
             "biases": _units(steps.weights[: len(labels)]),
